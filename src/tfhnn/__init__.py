@@ -1,0 +1,34 @@
+"""Learning on hypergraphs with training-free message passing."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tfhnn.errors import DataWarning, InputError, MissingExtraError, TFHNNError
+
+if TYPE_CHECKING:
+    from tfhnn.hypergraph import Hypergraph
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "DataWarning",
+    "Hypergraph",
+    "InputError",
+    "MissingExtraError",
+    "TFHNNError",
+]
+
+# Names load on first use, so that `import tfhnn` and `tfhnn --help` pay for no numerical library.
+_HOMES = {
+    "Hypergraph": "hypergraph",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tfhnn' has no attribute {name!r}")
+    return getattr(import_module(f"tfhnn.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

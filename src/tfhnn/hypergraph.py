@@ -1,0 +1,296 @@
+"""The hypergraph: an immutable value made of index arrays, weights and ids."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, pairwise
+from numbers import Integral
+from typing import Any, NoReturn, Self
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import ArrayLike, NDArray
+
+from tfhnn.errors import InputError, examples
+
+MAX_SIZE = 2**31 - 1  # nodes, hyperedges or memberships: the kernels use 32-bit indices
+
+
+class Hypergraph:
+    """Nodes, and groups of nodes called hyperedges.
+
+    A member listed twice counts once. A repeated hyperedge counts each time.
+
+    Parameters
+    ----------
+    hyperedges : iterable of iterables of ids, or a mapping from hyperedge id to members
+        Ids are any hashable values.
+    nodes : iterable of ids, optional
+        Every node, in the order of the rows of features and predictions. It may name nodes that
+        are in no hyperedge. By default whole numbers ascend, and other ids come in order of first
+        appearance.
+    weights : array-like of shape (n_hyperedges,), optional
+        Finite and not negative. A weight of 3 equals three copies of the hyperedge.
+
+    Attributes
+    ----------
+    nodes, hyperedge_ids : sequence of ids
+    offsets, members : ndarray of int32
+        Hyperedge ``e`` holds the nodes at positions ``members[offsets[e]:offsets[e + 1]]``, which
+        ascend.
+    weights : ndarray of shape (n_hyperedges,)
+    member_weights : ndarray of shape (n_memberships,), or None when all are 1
+
+    Examples
+    --------
+    >>> hg = Hypergraph([["ann", "bo", "cy"], ["bo", "di"]])
+    >>> hg
+    Hypergraph(4 nodes, 2 hyperedges, 5 memberships)
+    >>> hg.nodes
+    ('ann', 'bo', 'cy', 'di')
+    """
+
+    nodes: Sequence[Any]
+    hyperedge_ids: Sequence[Any]
+    offsets: NDArray[np.int32]
+    members: NDArray[np.int32]
+    weights: NDArray[np.float64]
+    member_weights: NDArray[np.float64] | None
+
+    def __init__(
+        self,
+        hyperedges: Iterable[Iterable[Hashable]] | Mapping[Any, Iterable[Hashable]],
+        nodes: Iterable[Hashable] | None = None,
+        weights: ArrayLike | None = None,
+    ) -> None:
+        ids = None
+        if isinstance(hyperedges, Mapping):
+            ids, hyperedges = tuple(hyperedges), hyperedges.values()
+        flat, offsets = _flatten(hyperedges)
+        vars(self)["nodes"] = _default_order(flat) if nodes is None else _as_ids(nodes, "nodes")
+        members = self.positions(flat, "List every member in `nodes`, or leave `nodes` out")
+        shape = len(offsets) - 1, self.n_nodes
+        self._fill(sp.csr_array((np.ones(len(flat), bool), members, offsets), shape), weights, ids)
+
+    @classmethod
+    def from_incidence(
+        cls,
+        H: Any,
+        *,
+        nodes: Iterable[Hashable] | None = None,
+        weights: ArrayLike | None = None,
+        hyperedge_ids: Iterable[Hashable] | None = None,
+        weighted_members: bool = False,
+    ) -> Self:
+        """Build from an incidence matrix, whose entries that are not zero are the memberships.
+
+        Parameters
+        ----------
+        H : sparse matrix or array of shape (n_nodes, n_hyperedges)
+        nodes, hyperedge_ids : iterable of ids, optional
+            Names for the rows and the columns. By default they are numbered from 0.
+        weights : array-like of shape (n_hyperedges,), optional
+        weighted_members : bool, default False
+            Keep the entries as a weight for each member, such as a quantity in a basket.
+        """
+        H = H if sp.issparse(H) else np.asarray(H)
+        if H.ndim != 2 or H.dtype.kind not in "biuf":
+            raise InputError("an incidence matrix holds numbers, a row a node and a column a group")
+        by_edge = sp.csr_array(H.T, copy=True)
+        _check_weights(by_edge.data, "the incidence matrix's entries")
+        self = cls.__new__(cls)
+        vars(self)["nodes"] = _as_ids(range(H.shape[0]) if nodes is None else nodes, "nodes")
+        if self.n_nodes != H.shape[0]:
+            raise InputError(f"`nodes` has {self.n_nodes} ids, but there are {H.shape[0]} rows")
+        by_edge = by_edge.astype(np.float64 if weighted_members else bool, copy=False)
+        self._fill(by_edge, weights, hyperedge_ids)
+        return self
+
+    def _fill(self, by_edge: Any, weights: Any, ids: Iterable[Hashable] | None) -> None:
+        by_edge.sum_duplicates()
+        by_edge.eliminate_zeros()
+        if max(by_edge.nnz, *by_edge.shape) > MAX_SIZE:
+            raise InputError(f"a hypergraph holds at most {MAX_SIZE:,} memberships. Split it")
+        count = by_edge.shape[0]
+        ids = _as_ids(range(count) if ids is None else ids, "hyperedge_ids")
+        if isinstance(weights, Mapping):
+            weights = [weights.get(name) for name in ids]
+        weights = _check_weights(np.ones(count) if weights is None else weights, "weights")
+        for name, shape in (("weights", weights.shape), ("hyperedge_ids", (len(ids),))):
+            if shape != (count,):
+                raise InputError(f"`{name}` has shape {shape}. Give one for each of {count} groups")
+        self.__setstate__(
+            {
+                "hyperedge_ids": ids,
+                "offsets": by_edge.indptr.astype(np.int32, copy=False),
+                "members": by_edge.indices.astype(np.int32, copy=False),
+                "weights": weights.astype(np.float64),
+                "member_weights": None if (by_edge.data == 1).all() else by_edge.data,
+            }
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The kernels check no bounds, so the arrays must stay as they were validated.
+        for value in state.values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+        vars(self).update(state)
+
+    def __setattr__(self, name: str, value: Any = None) -> NoReturn:
+        raise AttributeError("a Hypergraph is immutable. Build a new one")
+
+    __delattr__ = __setattr__
+
+    def __repr__(self) -> str:
+        return (
+            f"Hypergraph({self.n_nodes:,} nodes, {self.n_hyperedges:,} hyperedges, "
+            f"{self.n_memberships:,} memberships)"
+        )
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def n_hyperedges(self) -> int:
+        return len(self.weights)
+
+    @property
+    def n_memberships(self) -> int:
+        return len(self.members)
+
+    @property
+    def sizes(self) -> NDArray[np.int32]:
+        """The number of members of each hyperedge."""
+        return np.diff(self.offsets)
+
+    @property
+    def degrees(self) -> NDArray[np.float64]:
+        """For each node, the total weight of the hyperedges that hold it."""
+        return self.incidence() @ self.weights
+
+    @property
+    def hyperedges(self) -> list[tuple[Any, ...]]:
+        """The members of each hyperedge, as ids."""
+        flat = tuple(map(self.nodes.__getitem__, self.members.tolist()))
+        return [flat[start:stop] for start, stop in pairwise(self.offsets.tolist())]
+
+    def incidence(self, dtype: Any = np.float64) -> sp.csc_array:
+        """The matrix ``H`` of shape (n_nodes, n_hyperedges). Its entries are the member weights."""
+        given = self.member_weights
+        data = np.ones(self.n_memberships, dtype) if given is None else given.astype(dtype)
+        return sp.csc_array((data, self.members, self.offsets), (self.n_nodes, self.n_hyperedges))
+
+    @cached_property
+    def _position(self) -> dict[Any, int]:
+        return dict(zip(self.nodes, range(self.n_nodes), strict=True))
+
+    def find(self, ids: Sequence[Any]) -> NDArray[np.intp]:
+        """The position of each id in `nodes`, or -1 where it is no node."""
+        try:
+            return np.fromiter(map(self._position.get, ids, [-1] * len(ids)), np.intp, len(ids))
+        except TypeError as error:
+            raise InputError(f"ids must be hashable, as text and numbers are: {error}") from error
+
+    def positions(self, ids: Sequence[Any], cure: str = "Check the spelling") -> NDArray[np.intp]:
+        """The position of each id in `nodes`. An unknown id is an error."""
+        found = self.find(ids)
+        if (found < 0).any():
+            unknown = dict.fromkeys(ids[i] for i in np.flatnonzero(found < 0))
+            raise InputError(
+                f"unknown node ids ({len(unknown):,}): {examples(unknown)}. "
+                f"The nodes look like {examples(self.nodes)}. {cure}"
+            )
+        return found
+
+    def with_nodes(self, ids: Iterable[Hashable]) -> "Hypergraph":
+        """This hypergraph, with those of `ids` that are new appended as isolated nodes."""
+        new = [node for node in dict.fromkeys(ids) if node not in self._position]
+        H = self.incidence()
+        H.resize(self.n_nodes + len(new), self.n_hyperedges)
+        return Hypergraph.from_incidence(
+            H,
+            nodes=(*self.nodes, *new) if new else self.nodes,
+            weights=self.weights,
+            hyperedge_ids=self.hyperedge_ids,
+            weighted_members=True,
+        )
+
+    def select(self, hyperedges: ArrayLike) -> "Hypergraph":
+        """The same nodes with some of the hyperedges, chosen by position or by a boolean mask."""
+        kept = np.arange(self.n_hyperedges)[np.asarray(hyperedges)]
+        chosen = Hypergraph.__new__(Hypergraph)
+        vars(chosen)["nodes"] = self.nodes
+        ids = map(self.hyperedge_ids.__getitem__, kept.tolist())
+        chosen._fill(self.incidence().T[kept], self.weights[kept], ids)
+        return chosen
+
+
+def check_hypergraph(hg: Any) -> None:
+    if not isinstance(hg, Hypergraph):
+        raise InputError(
+            f"expected a Hypergraph, not a {type(hg).__name__}. Build one with "
+            "Hypergraph(groups), Hypergraph.from_incidence(H) or read_hypergraph(path)"
+        )
+
+
+def _flatten(hyperedges: Any) -> tuple[list[Any], NDArray[np.intp]]:
+    """All members in one list, and where each hyperedge starts in it."""
+    if sp.issparse(hyperedges) or hasattr(hyperedges, "columns"):
+        raise InputError(
+            "give a list of groups. For a matrix use Hypergraph.from_incidence, "
+            "and for a table use read_hypergraph"
+        )
+    try:
+        groups = [_listed(group) for group in hyperedges]
+    except TypeError as error:
+        raise InputError(
+            f"each hyperedge must be a list of ids, as in [['a', 'b'], ['b', 'c']]: {error}"
+        ) from error
+    sizes = np.fromiter(map(len, groups), np.intp, len(groups))
+    return list(chain.from_iterable(groups)), np.concatenate([[0], np.cumsum(sizes)])
+
+
+def _listed(group: Any) -> Sequence[Any]:
+    if isinstance(group, list | tuple):
+        return group
+    if isinstance(group, str | bytes | Mapping):
+        raise TypeError(f"found {examples([group])}")
+    if isinstance(group, set | frozenset):
+        return sorted(group, key=repr)  # a set of strings has another order in every process
+    return list(group.tolist() if hasattr(group, "tolist") else group)
+
+
+def _default_order(flat: list[Any]) -> Sequence[Any]:
+    ids = _as_ids(flat, "ids", repeats=True)
+    if all(issubclass(kind, Integral) for kind in set(map(type, ids))):
+        return tuple(sorted(ids))  # so that row i of a bare array is node i
+    if missing := [node for node in ids if node is None or node != node]:
+        raise InputError(f"{examples(missing)} cannot be an id. Remove the missing members")
+    return ids
+
+
+def _as_ids(values: Any, name: str, repeats: bool = False) -> Sequence[Any]:
+    if isinstance(values, range):
+        return values
+    try:
+        ids = tuple(values.tolist() if hasattr(values, "tolist") else values)
+        if repeats:
+            return tuple(dict.fromkeys(ids))
+        distinct = len(set(ids))
+    except TypeError as error:
+        raise InputError(f"{name} must be hashable, as text and numbers are: {error}") from error
+    if distinct < len(ids):
+        twice = (value for value, count in Counter(ids).items() if count > 1)
+        raise InputError(f"`{name}` lists {examples(twice)} more than once. Remove the repeats")
+    return ids
+
+
+def _check_weights(values: Any, name: str) -> NDArray[Any]:
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must all be numbers, found {examples(array.ravel().tolist())}")
+    bad = array[~np.isfinite(array) | (array < 0)]
+    if bad.size:
+        raise InputError(f"{name} must be finite and not negative, found {examples(bad.tolist())}")
+    return array
