@@ -1,0 +1,97 @@
+"""The public data sets, and the paper's way of splitting them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from tfhnn.datasets.catalogue import CITATION, COLLECTIONS, CORNELL, NAMES
+from tfhnn.datasets.download import fetch
+from tfhnn.datasets.pickles import plain_data
+from tfhnn.errors import InputError, check_choice
+from tfhnn.hypergraph import Hypergraph
+
+_TRIVAGO_COUNTS = 233_202, 726_861  # hyperedges and memberships
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A hypergraph on the nodes ``0..n-1``, with a row of features and a label for each.
+
+    Where `synthetic_features`, the features are the one-hot label plus Gaussian noise.
+    """
+
+    name: str
+    hypergraph: Hypergraph
+    features: Any
+    labels: NDArray[np.int64]
+    synthetic_features: bool = False
+
+    def labels_of(self, nodes: NDArray[np.intp]) -> dict[int, int]:
+        """Some nodes' labels, as the mapping that `fit` takes."""
+        return dict(zip(nodes.tolist(), self.labels[nodes].tolist(), strict=True))
+
+
+def load(name: str, *, seed: int = 0) -> Dataset:
+    """Load a public data set, from the folder `TFHNN_DATA` or else through the download cache.
+
+    Parameters
+    ----------
+    name : str
+        One of `tfhnn.datasets.NAMES`.
+    seed : int, default 0
+        Draws the noise for the sets that are published with no features.
+    """
+    check_choice("the data set", name, NAMES)
+    if name in CITATION:
+        groups, X, y = (
+            plain_data(fetch(f"{name}/{part}.pickle"))
+            for part in ("hypergraph", "features", "labels")
+        )
+        hg = Hypergraph(groups.values(), nodes=range(len(y)))
+        return Dataset(name, hg, sp.csr_array(X, dtype=np.float32), np.array(y, np.int64))
+    stem = CORNELL[name]
+    y = np.array(fetch(f"{stem}/node-labels-{stem}.txt").split(), np.int64) - 1
+    lines = fetch(f"{stem}/hyperedges-{stem}.txt").split()
+    listed = Hypergraph([[*map(int, line.split(b","))] for line in lines], range(1, len(y) + 1))
+    if name == "trivago" and (listed.n_hyperedges, listed.n_memberships) != _TRIVAGO_COUNTS:
+        raise InputError(f"hyperedges-{stem}.txt is not the published file. Download it again")
+    # The published figures leave out hyperedges of one member.
+    hg = Hypergraph.from_incidence(listed.incidence(bool)[:, listed.sizes > 1])
+    if name == "mathoverflow":
+        return Dataset(name, hg, None, y)
+    return Dataset(name, hg, noisy_labels(y, 300 if name == "trivago" else 100, seed), y, True)
+
+
+def load_collection(name: str) -> tuple[list[Hypergraph], NDArray[np.int64]]:
+    """Load a public set of small hypergraphs, and the label of each.
+
+    Parameters
+    ----------
+    name : str
+        One of `tfhnn.datasets.COLLECTIONS`.
+    """
+    check_choice("the collection", name, COLLECTIONS)
+    lines = iter(fetch(f"hic/{COLLECTIONS[name]}.txt").splitlines())
+    hypergraphs, labels = [], []
+    for _ in range(int(next(lines))):
+        n_nodes, n_hyperedges, label = map(int, next(lines).split())
+        next(lines)  # node labels, which the published protocol replaces with degrees
+        groups = [[*map(int, next(lines).split())] for _ in range(n_hyperedges)]
+        hypergraphs.append(Hypergraph(groups, range(n_nodes)))
+        labels.append(label)
+    return hypergraphs, np.array(labels)
+
+
+def noisy_labels(labels: NDArray[np.int64], width: int, seed: int) -> NDArray[np.float32]:
+    """The published stand-in for features: the one-hot label plus standard Gaussian noise."""
+    noise = np.random.default_rng(1000 + seed).normal(size=(len(labels), width)).astype(np.float32)
+    noise[np.arange(len(labels)), labels] += 1
+    return noise
+
+
+def split(n: int, seed: int = 0) -> list[NDArray[np.intp]]:
+    """Positions for training, validation and test: a random 50%, 25% and 25% of `n`."""
+    return np.split(np.random.default_rng(seed).permutation(n), [n // 2, n // 2 + n // 4])
