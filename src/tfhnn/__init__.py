@@ -7,6 +7,7 @@ from tfhnn.errors import DataWarning, InputError, MissingExtraError, TFHNNError
 
 if TYPE_CHECKING:
     from tfhnn.hypergraph import Hypergraph
+    from tfhnn.propagation import propagate
 
 __version__ = "0.1.0"
 
@@ -16,10 +17,12 @@ __all__ = [
     "InputError",
     "MissingExtraError",
     "TFHNNError",
+    "propagate",
 ]
 
 # Names load on first use, so that `import tfhnn` and `tfhnn --help` pay for no numerical library.
 _HOMES = {
+    "propagate": "propagation",
     "Hypergraph": "hypergraph",
 }
 

@@ -1,0 +1,53 @@
+"""The PyTorch route, for GPUs: two sparse products a hop, on slabs of columns."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+
+from tfhnn.errors import InputError
+from tfhnn.memory import readable
+from tfhnn.propagation.local import not_finite
+from tfhnn.propagation.operators import Operator
+from tfhnn.propagation.polynomial import Schedule, evaluate
+
+
+def run_on_device(
+    operator: Operator,
+    schedule: Schedule,
+    X: Any,
+    out: Any,
+    device: torch.device,
+    memory: int | None,
+) -> Any:
+    """Write ``S X`` to `out`. Each of the two is a tensor on any device, or a host matrix."""
+    target = torch.as_tensor(out)
+    spread, gather = (_csr(factor, target.dtype, device) for factor in operator.factors(np.float64))
+    own = torch.as_tensor(operator.own[:, None], dtype=target.dtype, device=device)
+    # A step holds X, two earlier results, the new one, a scaled term and the hyperedges' sums.
+    per_column = (5 * len(operator.own) + len(operator.edge) + 1) * target.element_size()
+    if memory is None:
+        free = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else 2 * 10**9
+        memory = int(0.8 * free)
+    if memory < per_column:
+        raise InputError(f"one column needs {readable(per_column)} on {device}. Raise `memory`")
+    step = memory // per_column
+    for start in range(0, X.shape[1], step):
+        slab = X[:, start : start + step]
+        if not isinstance(slab, torch.Tensor):
+            slab = torch.from_numpy(slab.toarray() if sp.issparse(slab) else np.array(slab))
+        slab = slab.to(device, target.dtype).contiguous()
+        if not slab.isfinite().all():
+            not_finite()
+        Z = evaluate(schedule, lambda b: (spread @ (gather @ b)).addcmul_(own, b), slab)
+        target[:, start : start + step] = Z
+    return out
+
+
+def _csr(matrix: Any, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+    matrix = matrix.tocsr()
+    parts = (torch.tensor(part) for part in (matrix.indptr, matrix.indices, matrix.data))
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
+        return torch.sparse_csr_tensor(*parts, size=matrix.shape, dtype=dtype, device=device)

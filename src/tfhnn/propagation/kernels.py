@@ -1,0 +1,171 @@
+"""The compiled loops that take one tile of columns through a schedule.
+
+A tile is a flat buffer with ``len(lanes)`` numbers for each node that is in a hyperedge. It holds
+``u = right * b``, so that a hop needs no factor per membership:
+
+    next u = gain * (pending + H diag(hop * edge) H^T u),        gain = left * right
+
+`pending` starts as every other term of the step, divided by the gain, and `exchange` adds the
+messages to it. Several threads may share a hop, each with its own copy of `pending`.
+
+Nothing here checks bounds. Unsigned indices spare Numba's test for negative ones.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy import uint64 as unsigned
+from numpy.typing import NDArray
+
+from tfhnn.jit import kernel
+from tfhnn.propagation.vectors import add, is_zero, load, prefetch, scale, store, zero
+
+Array = NDArray[Any]
+Lanes = tuple[int, ...]
+
+AHEAD = 16  # rows to prefetch ahead; the index arrays are padded by as many
+RUN = 256  # a long sum is made of runs, or float32 would lose digits on huge hyperedges
+
+
+@kernel
+def copy_hyperedges(offsets: Array, members: Array, order: Array, slots: Array, out: Array) -> None:
+    """The members of the hyperedges in `order`, renumbered by `slots`."""
+    filled = 0
+    for edge in order:
+        for j in range(offsets[edge], offsets[edge + 1]):
+            out[unsigned(filled)] = slots[unsigned(members[unsigned(j)])]
+            filled += 1
+
+
+@kernel
+def exchange(
+    offsets: Array,
+    members: Array,
+    member_weights: Array | None,
+    edge: Array,
+    hop: float,
+    current: Array,
+    pending: Array,
+    lanes: Lanes,
+) -> None:
+    """Sum each hyperedge's members, and add the sum back to each while its row is in cache."""
+    width = len(lanes)
+    for e in range(len(edge)):
+        start, stop = np.int64(offsets[e]), np.int64(offsets[e + 1])
+        total = run = zero(current, lanes)
+        for j in range(start, stop):
+            if width > 4:
+                soon = members[unsigned(j + AHEAD)] * width
+                prefetch(current, soon, lanes)
+                prefetch(pending, soon, lanes)
+            row = load(current, members[unsigned(j)] * width, lanes)
+            if member_weights is not None:
+                row = scale(member_weights[j], row)
+            run = add(run, row)
+            if (j - start) & (RUN - 1) == RUN - 1:
+                total, run = add(total, run), zero(current, lanes)
+        total = scale(hop * edge[e], add(total, run))
+        for j in range(start, stop):
+            at = members[unsigned(j)] * width
+            row = total
+            if member_weights is not None:
+                row = scale(member_weights[j], row)
+            store(pending, at, add(load(pending, at, lanes), row))
+
+
+@kernel
+def advance(
+    first: int,
+    last: int,
+    scalings: Array,
+    step: Array,
+    source: Array,
+    current: Array,
+    pending: Array,
+    lanes: Lanes,
+) -> None:
+    """Finish one step for a range of nodes, and start `step`."""
+    hop, same, back, fresh = step[0], step[1], step[2], step[3]
+    width, stride = len(lanes), pending.shape[1]
+    for i in range(first, last):
+        at = i * width
+        gain, own = scalings[i, 0] * scalings[i, 1], scalings[i, 2]
+        loss = 1 / gain
+        row = load(pending, at, lanes)
+        for copy in range(1, len(pending)):
+            row = add(row, load(pending, copy * stride + at, lanes))
+            store(pending, copy * stride + at, zero(current, lanes))
+        row = scale(gain, row)
+        rest = scale((hop * own + same) * loss, row)
+        rest = add(rest, scale(back * loss, load(current, at, lanes)))
+        rest = add(rest, scale(fresh * loss, load(source, at, lanes)))
+        store(current, at, row)
+        store(pending, at, rest)
+
+
+@kernel
+def read(
+    first: int,
+    last: int,
+    scalings: Array,
+    nodes: Array,
+    X: Array,
+    column: int,
+    count: int,
+    schedule: Array,
+    source: Array,
+    current: Array,
+    pending: Array,
+    lanes: Lanes,
+) -> bool:
+    """Fill a tile from `count` columns of X, start the first hop, and say if all were finite."""
+    start, hop, same, fresh = schedule[0, 3], schedule[1, 0], schedule[1, 1], schedule[1, 3]
+    width, stride = len(lanes), pending.shape[1]
+    probe = zero(current, lanes)
+    for i in range(first, last):
+        at, node = i * width, np.int64(nodes[i])
+        prefetch(X, nodes[i + AHEAD] * X.shape[1] + column, lanes)
+        if count == width:
+            row = load(X, node * X.shape[1] + column, lanes)
+        else:
+            store(current, at, zero(current, lanes))
+            for k in range(count):
+                current[unsigned(at + k)] = X[unsigned(node), unsigned(column + k)]
+            row = load(current, at, lanes)
+        probe = add(probe, scale(0.0, row))  # stays 0 unless it meets NaN or infinity
+        left, right, own = scalings[i, 0], scalings[i, 1], scalings[i, 2]
+        store(source, at, scale(right, row))
+        store(current, at, scale(start * right, row))
+        store(pending, at, scale(((hop * own + same) * start + fresh) / left, row))
+        for copy in range(1, len(pending)):
+            store(pending, copy * stride + at, zero(current, lanes))
+    return is_zero(probe)
+
+
+@kernel
+def write(
+    first: int,
+    last: int,
+    scalings: Array,
+    nodes: Array,
+    out: Array,
+    column: int,
+    count: int,
+    pending: Array,
+    lanes: Lanes,
+) -> None:
+    """Finish the last step, into `count` columns of `out`."""
+    width, stride = len(lanes), pending.shape[1]
+    for i in range(first, last):
+        at, node = i * width, np.int64(nodes[i])
+        prefetch(out, nodes[i + AHEAD] * out.shape[1] + column, lanes)
+        row = load(pending, at, lanes)
+        for copy in range(1, len(pending)):
+            row = add(row, load(pending, copy * stride + at, lanes))
+        row = scale(scalings[i, 0], row)
+        if count == width:
+            store(out, node * out.shape[1] + column, row)
+        else:
+            store(pending, at, row)
+            for k in range(count):
+                out[unsigned(node), unsigned(column + k)] = pending[0, unsigned(at + k)]

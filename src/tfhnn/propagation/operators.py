@@ -1,0 +1,118 @@
+"""The operators W of the paper, each as diagonal scalings around the incidence matrix."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from tfhnn.errors import InputError, check_choice
+from tfhnn.hypergraph import Hypergraph
+
+Vector = NDArray[np.float64]
+Scalings = tuple[Vector, Vector, Vector, Vector]
+
+MAX_DEGREE = 1e30  # past this, the scalings leave the range of float32
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    """``W = diag(left) H diag(edge) H^T diag(right) + diag(own)``, never formed.
+
+    `left` and `right` are positive. Where `bounded`, the eigenvalues of ``W`` lie in [0, 1].
+    """
+
+    offsets: NDArray[np.int32]
+    members: NDArray[np.int32]
+    member_weights: Vector | None
+    left: Vector
+    edge: Vector
+    right: Vector
+    own: Vector
+    bounded: bool = True
+
+    def factors(self, dtype: Any) -> tuple[sp.csc_array, sp.csr_array]:
+        """Two sparse matrices whose product is ``W - diag(own)``."""
+        entries = 1.0 if self.member_weights is None else self.member_weights
+        edge = np.repeat(self.edge, np.diff(self.offsets))
+        spread = (entries * self.left[self.members]).astype(dtype)
+        gather = (entries * edge * self.right[self.members]).astype(dtype)
+        shape = len(self.own), len(self.edge)
+        return (
+            sp.csc_array((spread, self.members, self.offsets), shape),
+            sp.csr_array((gather, self.members, self.offsets), shape[::-1]),
+        )
+
+    @cached_property
+    def layout(self) -> Any:
+        """The structure as the kernel reads it."""
+        from tfhnn.propagation.tiles import arrange
+
+        return arrange(self)
+
+
+_made: WeakKeyDictionary[Hypergraph, dict[str, Operator]] = WeakKeyDictionary()
+
+
+def make_operator(hg: Hypergraph, name: str = "tfhnn") -> Operator:
+    """The named operator. It is kept for as long as the hypergraph, which cannot change."""
+    check_choice("operator", name, OPERATORS)
+    made = _made.setdefault(hg, {})
+    if name not in made:
+        H = hg.incidence()
+        degrees = H @ hg.weights
+        if degrees.max(initial=0) > MAX_DEGREE:
+            raise InputError(f"a node's weights add up to over {MAX_DEGREE:g}. Scale them down")
+        sizes = hg.sizes if hg.member_weights is None else H.T @ np.ones(hg.n_nodes)
+        scalings = OPERATORS[name](hg, degrees, inverse(sizes))
+        structure = hg.offsets, hg.members, hg.member_weights
+        made[name] = Operator(*structure, *scalings, bounded=name != "unigcnii")
+    return made[name]
+
+
+def inverse(values: NDArray[Any]) -> Vector:
+    """``1 / values``, with 0 for 0."""
+    return np.divide(1.0, values, out=np.zeros(values.shape), where=values > 0)
+
+
+def _tfhnn(hg: Hypergraph, degrees: Vector, per_member: Vector) -> Scalings:
+    own = 1 / (degrees + 1)
+    root = np.sqrt(own)
+    return root, hg.weights * per_member, root, own
+
+
+def _without_loops(degrees: Vector) -> tuple[Vector, Vector]:
+    """Inverse degrees and `own` for operators with no self-loops: isolated nodes stay as is."""
+    isolated = (degrees == 0).astype(np.float64)
+    return 1 / (degrees + isolated), isolated
+
+
+def _symmetric(hg: Hypergraph, degrees: Vector, per_member: Vector) -> Scalings:
+    per_edge, own = _without_loops(degrees)
+    root = np.sqrt(per_edge)
+    return root, hg.weights * per_member, root, own
+
+
+def _mean(hg: Hypergraph, degrees: Vector, per_member: Vector) -> Scalings:
+    per_edge, own = _without_loops(degrees)
+    return per_edge, hg.weights * per_member, np.ones(hg.n_nodes), own
+
+
+def _unigcnii(hg: Hypergraph, degrees: Vector, per_member: Vector) -> Scalings:
+    per_edge, own = _without_loops(degrees)
+    mean_degree = (hg.incidence().T @ degrees) * per_member
+    edge = hg.weights * per_member * np.sqrt(inverse(mean_degree))
+    return np.sqrt(per_edge), edge, np.ones(hg.n_nodes), own
+
+
+OPERATORS: dict[str, Callable[[Hypergraph, Vector, Vector], Scalings]] = {
+    "tfhnn": _tfhnn,
+    "unigcnii": _unigcnii,
+    "deep-hgnn": _symmetric,
+    "alldeepsets": _mean,
+    "ed-hnn": _mean,
+}

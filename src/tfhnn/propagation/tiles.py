@@ -1,0 +1,185 @@
+"""The CPU route: cut the columns into tiles, and take each through all hops."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfhnn import jit
+from tfhnn.errors import InputError
+from tfhnn.memory import check_available, readable, row_blocks
+from tfhnn.propagation import kernels
+from tfhnn.propagation.operators import Operator
+from tfhnn.propagation.polynomial import Schedule
+
+Array = NDArray[Any]
+
+LINE = 64  # bytes in a cache line
+TILE_BYTES = (4, 16, LINE, 2 * LINE, 4 * LINE)  # few, since each is compiled apart
+DEFAULT_MEMORY = 26 * 10**8
+WORK_PER_THREAD = 2 * 10**6  # additions that repay starting a thread
+MEMBERSHIPS_PER_THREAD = 200_000  # what repays a barrier twice a hop
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The hyperedges sorted by size, over the nodes that are in one.
+
+    Equal sizes in a row let the processor predict the loop over members, which halves the time
+    of narrow tiles. `scalings` has the columns left, right and own.
+    """
+
+    offsets: Array
+    members: Array
+    member_weights: Array | None
+    edge: Array
+    nodes: Array
+    scalings: Array
+    isolated: Array
+
+
+def arrange(operator: Operator) -> Layout:
+    sizes = np.diff(operator.offsets)
+    order = np.argsort(np.minimum(sizes, 255).astype(np.uint8), kind="stable")
+    order = order[operator.edge[order] > 0]
+    offsets = np.zeros(len(order) + 1, np.int32)
+    np.cumsum(sizes[order], out=offsets[1:])
+    joined = operator.own != 1  # elsewhere the row of W is that of the identity
+    if len(order) < len(sizes) or not joined.all():
+        joined[operator.members[np.repeat(operator.edge > 0, sizes)]] = True
+    slots = np.cumsum(joined, dtype=np.int32) - 1
+    members = np.zeros(offsets[-1] + kernels.AHEAD, np.int32)
+    kernels.copy_hyperedges(operator.offsets, operator.members, order, slots, members)
+    weights = operator.member_weights
+    if weights is not None:
+        shift = np.repeat(operator.offsets[order] - offsets[:-1], sizes[order])
+        weights = weights[np.arange(offsets[-1]) + shift]
+    nodes = np.flatnonzero(joined)
+    scalings = np.empty((len(nodes), 3))
+    for column, values in enumerate((operator.left, operator.right, operator.own)):
+        scalings[:, column] = values[nodes]
+    padded = np.concatenate([nodes, np.zeros(kernels.AHEAD, int)], dtype=np.int32)
+    edge = operator.edge[order]
+    return Layout(offsets, members, weights, edge, padded, scalings, np.flatnonzero(~joined))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`teams` take separate columns, and the `team_size` threads of a team share each hop."""
+
+    tile_bytes: int
+    teams: int
+    team_size: int
+
+    def scratch(self, n_nodes: int) -> int:
+        return self.tile_bytes * n_nodes * self.teams * (2 + self.team_size)
+
+
+def make_plan(
+    layout: Layout, width: int, itemsize: int, n_steps: int, n_threads: int, memory: int | None
+) -> Plan:
+    """The fastest way to share the work whose scratch space fits in `memory`."""
+    n_nodes, n_memberships = len(layout.scalings), len(layout.members)
+    row_bytes = width * itemsize
+    work = (n_nodes + n_memberships) * max(width, 16) * (n_steps + 1)
+    n_threads = max(1, min(n_threads, work // WORK_PER_THREAD))
+    sharers = max(1, min(n_threads, n_memberships // MEMBERSHIPS_PER_THREAD, 8))
+    # A random access fetches a whole cache line, so no thread is given less than one.
+    teams = min(n_threads, -(-row_bytes // LINE))
+    widest = _fitting(-(-row_bytes // teams), itemsize)
+    sizes = [size for size in TILE_BYTES[::-1] if itemsize <= size <= widest] or [itemsize]
+    plans = [Plan(size, teams, 1) for size in sizes if size >= LINE and teams > 1]
+    plans += [Plan(size, 1, count) for size in sizes for count in (sharers, 1)]
+    budget = DEFAULT_MEMORY if memory is None else memory
+    plan = next((plan for plan in plans if plan.scratch(n_nodes) <= budget), plans[-1])
+    need = plan.scratch(n_nodes)
+    if memory is not None and need > memory:
+        raise InputError(f"propagation needs at least {readable(need)}. Raise `memory` to that")
+    check_available(need, "propagation", "Set `memory` to less than that")
+    return plan
+
+
+def _fitting(n_bytes: int, itemsize: int) -> int:
+    if n_bytes <= itemsize:
+        return itemsize
+    return next((size for size in TILE_BYTES if size >= n_bytes), TILE_BYTES[-1])
+
+
+def run(
+    operator: Operator,
+    schedule: Schedule,
+    X: Array,
+    out: Array,
+    n_threads: int | None,
+    memory: int | None,
+) -> bool:
+    """Write ``S X`` to `out`, which may be X. Both are C-contiguous. Say if X was finite."""
+    layout, width = operator.layout, X.shape[1]
+    n_threads = n_threads or jit.default_threads()
+    plan = make_plan(layout, width, X.itemsize, len(schedule) - 1, n_threads, memory)
+    X = X.view(np.ndarray)
+    X.flags.writeable = False  # one compiled version then serves read-only input too
+    line = LINE // X.itemsize
+
+    def work(lines: tuple[int, int]) -> bool:
+        columns = range(lines[0] * line, min(lines[1] * line, width))
+        return _run_columns(layout, schedule, X, out.view(np.ndarray), columns, plan)
+
+    with jit.threads(plan.teams) as spread:
+        finite = all(list(spread(work, jit.shares(-(-width // line), plan.teams))))
+    for block in row_blocks(len(layout.isolated), width, 2**16):
+        rows = layout.isolated[block]
+        out[rows] = kept = X[rows]
+        finite &= bool(np.isfinite(kept).all())
+    return finite
+
+
+def _run_columns(
+    layout: Layout, schedule: Schedule, X: Array, out: Array, columns: range, plan: Plan
+) -> bool:
+    n_nodes, scalings, nodes = len(layout.scalings), layout.scalings, layout.nodes
+    widest = plan.tile_bytes // X.itemsize
+    buffers = _aligned(2 + plan.team_size, n_nodes * widest, X.dtype)
+    current, pending = buffers[0], buffers[2:]
+    # Where no later step adds X again, its copy would only cost memory traffic.
+    source = buffers[1] if schedule[2:, 3].any() else current
+    node_shares = jit.shares(n_nodes, plan.team_size)
+    starts = [start for start, _ in jit.shares(int(layout.offsets[-1]), plan.team_size)]
+    cuts = [*np.searchsorted(layout.offsets, np.array(starts, np.int32)), len(layout.edge)]
+    edge_shares = [
+        (layout.offsets[a : b + 1], layout.members, layout.member_weights, layout.edge[a:b])
+        for a, b in pairwise(cuts)
+    ]
+    finite = True
+    with jit.threads(plan.team_size) as spread:
+
+        def on_nodes(kernel: Any, *arguments: Any) -> list[Any]:
+            return list(spread(lambda share: kernel(*share, scalings, *arguments), node_shares))
+
+        def exchange(hop: float, lanes: kernels.Lanes) -> None:
+            calls = zip(edge_shares, pending, strict=True)
+            list(spread(lambda c: kernels.exchange(*c[0], hop, current, c[1], lanes), calls))
+
+        for column in columns[::widest]:
+            count = min(widest, columns.stop - column)
+            # A short last tile shrinks, but not below a line: that would save only compilation.
+            size = min(plan.tile_bytes, max(LINE, _fitting(count * X.itemsize, X.itemsize)))
+            lanes = (0,) * (size // X.itemsize)
+            tile = source, current, pending, lanes
+            finite &= all(on_nodes(kernels.read, nodes, X, column, count, schedule, *tile))
+            exchange(schedule[1, 0], lanes)
+            for step in schedule[2:]:
+                on_nodes(kernels.advance, step, *tile)
+                exchange(step[0], lanes)
+            on_nodes(kernels.write, nodes, out, column, count, pending, lanes)
+    return finite
+
+
+def _aligned(n_rows: int, length: int, dtype: np.dtype) -> Array:
+    """Rows that each start on a cache line."""
+    n_bytes = (length * dtype.itemsize // LINE + 1) * LINE
+    raw = np.empty(n_rows * n_bytes + LINE, np.uint8)
+    start = -raw.ctypes.data % LINE
+    return raw[start : start + n_rows * n_bytes].view(dtype).reshape(n_rows, -1)
