@@ -7,6 +7,7 @@ from tfhnn.errors import DataWarning, InputError, MissingExtraError, TFHNNError
 
 if TYPE_CHECKING:
     from tfhnn.hypergraph import Hypergraph
+    from tfhnn.io import read_features, read_hypergraph, read_labels, write_hypergraph
     from tfhnn.propagation import propagate
 
 __version__ = "0.1.0"
@@ -18,12 +19,20 @@ __all__ = [
     "MissingExtraError",
     "TFHNNError",
     "propagate",
+    "read_features",
+    "read_hypergraph",
+    "read_labels",
+    "write_hypergraph",
 ]
 
 # Names load on first use, so that `import tfhnn` and `tfhnn --help` pay for no numerical library.
 _HOMES = {
     "propagate": "propagation",
     "Hypergraph": "hypergraph",
+    "read_features": "io",
+    "read_hypergraph": "io",
+    "read_labels": "io",
+    "write_hypergraph": "io",
 }
 
 

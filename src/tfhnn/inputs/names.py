@@ -21,8 +21,9 @@ GROUP = _tiers(
     "edge basket order transaction invoice receipt cart trip session",
     "paper article publication document team committee bill meeting event project thread",
 )
-MEMBER = _tiers("node", "member vertex", "item", _MEMBERS)
+MEMBER = _tiers("node member vertex", "item", _MEMBERS)
 MEMBER_LIST = _tiers("nodes members vertices", "items", _MEMBERS.replace(" ", "s ") + "s people")
+MEMBERS = tuple(one | many for one, many in zip(MEMBER, MEMBER_LIST, strict=True))
 WEIGHT = _tiers("weight", "groupweight hyperedgeweight edgeweight")
 QUANTITY = _tiers("memberweight", "quantity qty")
 HYPERGRAPH = _tiers("hypergraph", "graph network")

@@ -57,13 +57,22 @@ def _from_pandas(column: Any) -> pl.Series:
     return pl.Series(values, strict=False)
 
 
-def locate(hg: Hypergraph, ids: Sequence[Any]) -> NDArray[np.intp]:
-    """Like `hg.find`, but 7 finds "7" and the reverse, when no id is found as it stands.
+def as_nodes(hg: Hypergraph, ids: Sequence[Any]) -> list[Any]:
+    """`ids`, with 7 as "7" or the reverse if they are nodes only when spelled that way.
 
     Ids from our readers are text, while other readers turn the same file's ids into numbers.
     """
+    if (hg.find(ids) < 0).all():
+        respelled = [_respelled(node) for node in ids]
+        if (hg.find(respelled) >= 0).any():
+            return respelled
+    return list(ids)
+
+
+def locate(hg: Hypergraph, ids: Sequence[Any]) -> NDArray[np.intp]:
+    """The position in ``hg.nodes`` of each id, however it is spelled, or -1."""
     found = hg.find(ids)
-    return found if (found >= 0).any() else hg.find([_respelled(node) for node in ids])
+    return found if (found >= 0).any() else hg.find(as_nodes(hg, ids))
 
 
 def _respelled(node: Any) -> Any:

@@ -1,0 +1,104 @@
+"""The options that say how to read groups, labels and features, and loading what they name."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from tfhnn.hypergraph import Hypergraph
+
+_GROUPS_OPTIONS = (
+    *("format", "group_column", "member_column", "weight_column", "weighted", "list_separator"),
+    *("separator", "decimal", "encoding", "sheet"),
+)
+
+
+class Inputs(NamedTuple):
+    hg: Hypergraph
+    X: Any
+    labels: dict[Any, Any] | None
+
+
+def add_groups_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "reading the groups (most files need none of these)"
+    ).add_argument
+    add(
+        "--format",
+        choices=("memberships", "lines", "named-lines", "hif"),
+        help="a row for each group and member, a line for each group, the same with the group's "
+        "name first, or HIF",
+    )
+    add("--group-column", metavar="NAME", help="the column of groups")
+    add("--member-column", metavar="NAME", help="the column of members, or of lists of members")
+    add("--weight-column", metavar="NAME", help="the column of weights")
+    add("--unweighted", dest="weighted", action="store_false", help="ignore all weights")
+    add("--list-separator", metavar="TEXT", help="what separates the members within a cell")
+    add("--separator", metavar="CHAR", help="what separates the cells, such as ';' or tab")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--decimal", choices=(".", ","), metavar="CHAR", help="the decimal mark, in every file")
+    add("--encoding", metavar="NAME", help="the encoding of every text file, such as cp1251")
+
+
+def add_features_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("features").add_argument
+    add("--features", metavar="FILE", help="a table with a row for each node, .npy or .npz")
+    add("--no-features", action="store_true", help="do not use the node attributes of a HIF file")
+    add("--id-column", metavar="NAME", help="the column of node ids (default: node, id, the first)")
+    columns: dict[str, Any] = {"metavar": "NAME,...", "type": _listed, "action": "extend"}
+    add("--ignore-columns", **columns, help="columns that are not features")
+    add("--categories", **columns, help="columns whose numbers are only names")
+    add("--feature-ids", metavar="FILE", help="the node of each row of an array, one id a line")
+    add("--features-sheet", metavar="NAME", help="the sheet of a workbook")
+
+
+def add_labels_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("labels").add_argument
+    add("--labels", metavar="FILE", help="a table of nodes and their labels")
+    add(
+        "--label-column",
+        metavar="NAME",
+        help="the column of labels in that table, or else in the features or HIF attributes",
+    )
+    add("--labels-sheet", metavar="NAME", help="the sheet of a workbook")
+
+
+def _listed(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def groups_options(args: Namespace) -> dict[str, Any]:
+    """The keywords for `read_hypergraph`, `read_hypergraphs` and `read_times`."""
+    return {name: getattr(args, name) for name in _GROUPS_OPTIONS if name in args}
+
+
+def read_groups(args: Namespace, path: str) -> Hypergraph:
+    from tfhnn.io import read_hypergraph
+
+    return read_hypergraph(path, **groups_options(args))
+
+
+def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
+    """Read `args.groups`, unless `hg` is given, and the labels and features that go with it."""
+    from tfhnn.io.hif import is_json
+    from tfhnn.io.joining import FeatureFile, LabelFile, join_files
+
+    option = vars(args).get
+    features = option("features")
+    if hg is None:
+        hg = read_groups(args, args.groups)
+        is_hif = option("format") == "hif" or (option("format") is None and is_json(args.groups))
+        features = features or (args.groups if is_hif else None)
+    feature_file = FeatureFile(
+        features,
+        used="features" in args and not option("no_features"),
+        ids=option("feature_ids"),
+        ignore=option("ignore_columns") or (),
+        categories=option("categories") or (),
+        sheet=option("features_sheet"),
+        decimal=option("decimal"),
+    )
+    label_file = LabelFile(option("labels"), option("label_column"), option("labels_sheet"))
+    wanted = label_file if "labels" in args else None
+    return Inputs(*join_files(hg, feature_file, wanted, option("id_column"), option("encoding")))

@@ -1,0 +1,53 @@
+"""The text formats of the Cornell collection, https://www.cs.cornell.edu/~arb/data/."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tfhnn.errors import InputError
+from tfhnn.io.files import as_utf8, read_bytes
+from tfhnn.io.grid import ROW
+
+_TIMED = re.compile(r"(.*-)(?:nverts|simplices|times)(\.txt(?:\.gz)?)")
+
+
+def is_hyperedges(path: Any) -> bool:
+    """Whether a file is named as one with a group of node numbers on each line."""
+    return bool(re.fullmatch(r"hyperedges-.*\.txt(\.gz)?", Path(path).name))
+
+
+def is_timed(path: Any) -> bool:
+    """Whether a file is named as one of the three that make a timestamped set."""
+    return bool(_TIMED.fullmatch(Path(path).name))
+
+
+def file_in(folder: Path) -> Path:
+    """The groups file of a folder that holds one set."""
+    found = [path for path in folder.iterdir() if is_hyperedges(path) or "-nverts.txt" in path.name]
+    if len(found) != 1:
+        raise InputError("it is a folder, and not one of a Cornell data set. Name a file")
+    return found[0]
+
+
+def timed_memberships(path: Any, with_times: bool) -> pl.DataFrame:
+    """The rows that `assemble` takes, and each group's time as `kept` if asked."""
+    sizes = _part(path, "nverts", pl.UInt32).to_numpy()
+    members = _part(path, "simplices", pl.Int64).cast(pl.String)
+    times = _part(path, "times", pl.Float64) if with_times else None
+    if sizes.sum() != len(members) or (times is not None and len(times) != len(sizes)):
+        raise InputError("the lengths of its nverts, simplices and times files do not agree")
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    rows = pl.DataFrame({ROW: groups + 1, "group": groups, "node": members})
+    return rows if times is None else rows.with_columns(kept=times.gather(groups))
+
+
+def _part(path: Any, part: str, dtype: Any) -> pl.Series:
+    path = Path(path).with_name(_TIMED.sub(rf"\g<1>{part}\g<2>", Path(path).name))
+    try:
+        lines = pl.read_csv(as_utf8(read_bytes(path)), has_header=False, schema={part: dtype})
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{path.name} must hold one number a line") from error
+    return lines.to_series().drop_nulls()

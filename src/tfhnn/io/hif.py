@@ -1,0 +1,204 @@
+"""The Hypergraph Interchange Format, https://github.com/pszufe/HIF-standard."""
+
+import json
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import polars as pl
+
+from tfhnn.errors import DataWarning, InputError, examples
+from tfhnn.hypergraph import Hypergraph
+from tfhnn.io.files import as_utf8, read_bytes, suffix
+from tfhnn.io.grid import ROW
+
+MAX_DEPTH = 32  # of objects inside a node's attributes
+_FIELDS = {
+    "nodes": {"node", "weight", "attrs"},
+    "edges": {"edge", "weight", "attrs"},
+    "incidences": {"edge", "node", "weight", "direction", "attrs"},
+}
+
+
+def is_json(path: Any) -> bool:
+    return suffix(path) in (".json", ".hif")
+
+
+def load(path: Any, encoding: str | None) -> Any:
+    """A JSON file's contents."""
+    try:
+        return json.loads(as_utf8(read_bytes(path), encoding))
+    except RecursionError:
+        raise InputError("its JSON is nested too deeply. Flatten it") from None
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"it is not valid JSON: {error}. Correct or export it again") from error
+
+
+def _records(document: Any, section: str) -> list[dict[str, Any]]:
+    if not isinstance(document, dict) or "incidences" not in document:
+        raise InputError('HIF must be an object with the key "incidences". Export it as HIF')
+    # A misspelt key would lose data without a trace, so the standard's ban on others is kept.
+    if unknown := document.keys() - {*_FIELDS, "metadata", "network-type"}:
+        raise InputError(f'HIF has no key {examples(sorted(unknown))}. Move it into "metadata"')
+    records = document.get(section, [])
+    if not isinstance(records, list) or not set(map(type, records)) <= {dict}:
+        raise InputError(f'"{section}" must be a list of objects')
+    if unknown := set().union(*records) - _FIELDS[section]:
+        raise InputError(
+            f'"{section}" has no field {examples(sorted(unknown))}. Move it to "attrs"'
+        )
+    if not all(isinstance(record.get("attrs", {}), dict) for record in records):
+        raise InputError(f'each "attrs" in "{section}" must be an object')
+    return records
+
+
+def _ids(records: list[dict[str, Any]], key: str) -> pl.Series:
+    ids = [record.get(key) for record in records]
+    kinds = set(map(type, ids))
+    if not kinds <= {str, int}:
+        bad = (record for record in records if type(record.get(key)) not in (str, int))
+        raise InputError(f'"{key}" must be text or a whole number, but found {examples(bad, 1)}')
+    if len(kinds) > 1 and (both := {str(i) for i in ids if type(i) is int} & set(ids)):
+        raise InputError(f"{key} {examples(sorted(both))} is both a number and text. Use one form")
+    try:
+        return pl.Series(list(map(str, ids)), dtype=pl.String)
+    except (UnicodeError, TypeError) as error:
+        raise InputError(f'a "{key}" is not valid Unicode. Correct it') from error
+
+
+def _weights(records: list[dict[str, Any]]) -> pl.Series:
+    weights = [record.get("weight", record.get("attrs", {}).get("weight")) for record in records]
+    for record, weight in zip(records, weights, strict=True):
+        if weight is not None and (type(weight) not in (int, float) or not 0 <= weight < 1e300):
+            raise InputError(
+                f"a weight must be a finite number and not negative, but {examples([record])} has "
+                f"the weight {examples([weight])}. Correct it, or ignore weights with --unweighted "
+                "(in Python, weighted=False)"
+            )
+    return pl.Series([w if w is None else float(w) for w in weights], dtype=pl.Float64)
+
+
+def hif_memberships(document: Any, weighted: bool, keep: str | None) -> pl.DataFrame:
+    """The rows that `assemble` takes, with the edge attribute `keep` as `kept`."""
+    nodes, edges, incidences = (_records(document, section) for section in _FIELDS)
+    if document.get("network-type") == "directed" or any("direction" in i for i in incidences):
+        message = "the hypergraph is directed. Heads and tails are both read as members"
+        warnings.warn(message, DataWarning, stacklevel=2)
+    rows = pl.DataFrame(
+        {
+            "group": pl.Series([None] * len(nodes), dtype=pl.String).append(
+                _ids(edges + incidences, "edge")
+            ),
+            "node": _placed(_ids(nodes + incidences, "node"), len(nodes), len(edges)),
+        }
+    ).with_row_index(ROW, 1)
+    before, after = [None] * len(nodes), [None] * len(incidences)
+    if weighted:
+        rows = rows.with_columns(
+            weight=pl.Series([*before, *_weights(edges), *after], dtype=pl.Float64),
+            member_weight=_placed(_weights(incidences), 0, len(nodes) + len(edges)),
+        )
+        # A membership listed twice counts once, unless it was given weights to add up.
+        rows = (
+            rows.filter(
+                pl.struct("group", "node").is_first_distinct()
+                | pl.col("member_weight").is_not_null()
+                | pl.col("weight").is_not_null()
+            )
+            if keep is None
+            else rows
+        )
+    if keep is not None:
+        values = [_as_text(edge.get("attrs", {}).get(keep)) for edge in edges]
+        kept = pl.Series([*before, *values, *after], dtype=pl.String)
+        rows = rows.with_columns(kept=kept).with_columns(pl.col("kept").max().over("group"))
+    return rows
+
+
+def _placed(values: pl.Series, at: int, gap: int) -> pl.Series:
+    """`values` with `gap` nulls inserted."""
+    return pl.concat([values[:at], values.clear(gap), values[at:]])
+
+
+def node_table(document: Any) -> pl.DataFrame:
+    """A `node` column, and a column for each attribute of the nodes."""
+    records = _records(document, "nodes")
+    ids = _ids(records, "node")
+    merged: dict[str, dict[str, Any]] = {}
+    for node, record in zip(ids, records, strict=True):
+        known = merged.setdefault(node, {})
+        for name, value in _flat(record.get("attrs", {})):
+            if known.setdefault(name, value) != value:
+                raise InputError(f"node {node!r} is listed with two values of {name!r}. Keep one")
+    return records_table([{**attrs, "node": node} for node, attrs in merged.items()], ["node"])
+
+
+def records_table(records: Any, first: list[str]) -> pl.DataFrame:
+    """A list of JSON objects as a table, with the columns `first` in front."""
+    if not isinstance(records, list) or not set(map(type, records)) <= {dict}:
+        raise InputError("its JSON must be HIF, or a list with an object for each row")
+    flat = [dict(_flat(record)) for record in records]
+    titles = dict.fromkeys([*first, *(name for record in flat for name in record)])
+    columns = {name: _column([record.get(name) for record in flat]) for name in titles}
+    return pl.DataFrame(columns).with_row_index(ROW, 1)
+
+
+def _flat(attrs: dict[str, Any], prefix: str = "", depth: int = 1) -> Iterator[tuple[str, Any]]:
+    if depth > MAX_DEPTH:
+        raise InputError(
+            f"attributes are nested over the limit of {MAX_DEPTH} levels. Flatten them"
+        )
+    for name, value in attrs.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}.", depth + 1)
+        elif value is not None and value == value:
+            yield prefix + name, value
+
+
+def _column(values: list[Any]) -> pl.Series:
+    """Single values become text, to be typed as a CSV file's are. Lists stay lists."""
+    if {type(value) for value in values} - {type(None)} != {list}:
+        return pl.Series(map(_as_text, values), dtype=pl.String)
+    if all(type(item) is float for value in values for item in value or ()):
+        return pl.Series(values, dtype=pl.List(pl.Float64))
+    lists = pl.Series([v and list(map(_as_text, v)) for v in values], dtype=pl.List(pl.String))
+    if all(type(item) in (int, float) for value in values for item in value or ()):
+        whole = all(type(item) is int and abs(item) < 2**63 for v in values for item in v or ())
+        return lists.cast(pl.List(pl.Int64 if whole else pl.Float64))
+    return lists
+
+
+def _as_text(value: Any) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value)
+
+
+def to_hif(hg: Hypergraph, attributes: Mapping[Any, Mapping[str, Any]]) -> dict[str, Any]:
+    """A HIF document that lists every node and hyperedge, in order."""
+    nodes, edges = _storable(hg.nodes), _storable(hg.hyperedge_ids)
+    groups = (
+        edge for edge, size in zip(edges, hg.sizes.tolist(), strict=True) for _ in range(size)
+    )
+    pairs = zip(groups, hg.members.tolist(), strict=True)
+    incidences = [{"edge": edge, "node": nodes[member]} for edge, member in pairs]
+    if hg.member_weights is not None:
+        for record, weight in zip(incidences, hg.member_weights.tolist(), strict=True):
+            record["weight"] = weight
+    return {
+        "network-type": "undirected",
+        "nodes": [
+            {"node": name, **({"attrs": attributes[node]} if attributes.get(node) else {})}
+            for node, name in zip(hg.nodes, nodes, strict=True)
+        ],
+        "edges": [
+            # XGI reads only the copy in "attrs".
+            {"edge": edge, **({} if w == 1 else {"weight": w, "attrs": {"weight": w}})}
+            for edge, w in zip(edges, hg.weights.tolist(), strict=True)
+        ],
+        "incidences": incidences,
+    }
+
+
+def _storable(ids: Any) -> list[Any]:
+    return [name if type(name) is int else str(name) for name in ids]

@@ -1,0 +1,79 @@
+"""From a row for each membership to a Hypergraph. Every layout of groups ends here."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from tfhnn.hypergraph import Hypergraph
+from tfhnn.inputs.tables import WHOLE_NUMBER
+
+
+def assemble(rows: pl.DataFrame) -> Hypergraph:
+    """Build from the columns `group`, `node` and, if present, `weight` and `member_weight`.
+
+    A row with no node only declares its group, and a row with no group only its node. Groups come
+    in order of first appearance.
+    """
+    groups, group_codes = factorise(rows["group"])
+    nodes, node_codes = factorise(rows["node"], ascending=True)
+    both = (group_codes >= 0) & (node_codes >= 0)
+    both = slice(None) if both.all() else both
+    entries = np.ones(rows.height, bool)
+    if "member_weight" in rows:
+        entries = rows["member_weight"].fill_null(1.0).to_numpy()
+    weights = np.ones(len(groups))
+    if "weight" in rows:
+        given = rows["weight"].is_not_null().to_numpy() & (group_codes >= 0)
+        weights[group_codes[given]] = rows["weight"].to_numpy()[given]
+    where = node_codes[both], group_codes[both]
+    return Hypergraph.from_incidence(
+        sp.coo_array((entries[both], where), (len(nodes), len(groups))),
+        nodes=nodes,
+        weights=weights,
+        hyperedge_ids=groups,
+        weighted_members="member_weight" in rows,
+    )
+
+
+def factorise(ids: pl.Series, ascending: bool = False) -> tuple[Sequence[Any], NDArray[np.int32]]:
+    """The distinct ids by first appearance, and each row's position among them, or -1 for null.
+
+    With `ascending`, ids that are all whole numbers are put in numerical order.
+    """
+    if ids.dtype == pl.String:
+        keys = ids.cast(pl.Categorical(pl.Categories.random())).to_physical()
+    else:
+        keys = ids.rank("dense")
+    codes = keys.cast(pl.Int32).fill_null(-1).to_numpy()
+    # The last slot belongs to null. Writing backwards leaves each key's first row in its slot.
+    first = np.full(codes.max(initial=-1) + 2, -1)
+    first[codes[::-1]] = np.arange(len(codes))[::-1]
+    first = np.sort(first[:-1][first[:-1] >= 0])
+    distinct = ids.gather(first)
+    if ascending and (numbers := _whole_numbers(distinct)) is not None:
+        order = numbers.arg_sort()
+        first, distinct = first[order.to_numpy()], distinct.gather(order)
+    position = np.full(codes.max(initial=-1) + 2, -1, np.int32)
+    position[codes[first]] = np.arange(len(first))
+    return distinct.to_list(), position[codes]
+
+
+def _whole_numbers(ids: pl.Series) -> pl.Series | None:
+    if ids.dtype == pl.String and ids.str.contains(f"^({WHOLE_NUMBER})$").all():
+        return ids.cast(pl.Int64)
+    return ids if ids.dtype.is_integer() else None
+
+
+def as_ids(column: pl.Series, text: bool) -> pl.Series:
+    """A typed column as ids, all of them `text` if they come from a file."""
+    if column.dtype.is_float():  # pandas turns whole numbers into floats to make room for NaN
+        column = column.fill_nan(None)
+        whole = column.cast(pl.Int64, strict=False)
+        column = whole if whole.eq_missing(column).all() else column
+    if text or column.dtype in (pl.Categorical, pl.Enum, pl.Null):
+        return column.cast(pl.String)
+    return column
