@@ -8,6 +8,8 @@ from tfhnn.errors import DataWarning, InputError, MissingExtraError, TFHNNError
 if TYPE_CHECKING:
     from tfhnn.hypergraph import Hypergraph
     from tfhnn.io import read_features, read_hypergraph, read_labels, write_hypergraph
+    from tfhnn.model import load
+    from tfhnn.nodes.paper import TFHNNClassifier
     from tfhnn.propagation import propagate
 
 __version__ = "0.1.0"
@@ -17,7 +19,9 @@ __all__ = [
     "Hypergraph",
     "InputError",
     "MissingExtraError",
+    "TFHNNClassifier",
     "TFHNNError",
+    "load",
     "propagate",
     "read_features",
     "read_hypergraph",
@@ -27,6 +31,8 @@ __all__ = [
 
 # Names load on first use, so that `import tfhnn` and `tfhnn --help` pay for no numerical library.
 _HOMES = {
+    "load": "model",
+    "TFHNNClassifier": "nodes.paper",
     "propagate": "propagation",
     "Hypergraph": "hypergraph",
     "read_features": "io",

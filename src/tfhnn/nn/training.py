@@ -106,3 +106,14 @@ def autocast(dtype: torch.dtype, device: torch.device) -> torch.autocast:
 
 def weights_of(model: nn.Module) -> dict[str, np.ndarray]:
     return {name: value.cpu().numpy() for name, value in model.state_dict().items()}
+
+
+def restored(
+    build: Callable[[], nn.Module], weights: dict[str, np.ndarray], device: torch.device
+) -> nn.Module:
+    """A network with the given weights, built without drawing random ones first."""
+    with torch.device("meta"):
+        model = build()
+    state = {name: torch.tensor(value, device=device) for name, value in weights.items()}
+    model.load_state_dict(state, assign=True)
+    return model.eval()

@@ -23,7 +23,9 @@ def run_lazily(operator: Operator, schedule: Schedule, X: Any, memory: int | Non
     # One task holds the structure, so a worker fetches it once and Dask can restore it after a
     # loss. The copy leaves this process's cached layout behind.
     shared = dask.delayed(_Parcel(replace(operator)), traverse=False)
-    return X.map_blocks(_run_slab, shared, schedule, memory, dtype=dtype, meta=X._meta.astype(dtype))
+    return X.map_blocks(
+        _run_slab, shared, schedule, memory, dtype=dtype, meta=X._meta.astype(dtype)
+    )
 
 
 class _Parcel:

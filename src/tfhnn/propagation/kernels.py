@@ -23,18 +23,28 @@ from tfhnn.propagation.vectors import add, is_zero, load, prefetch, scale, store
 Array = NDArray[Any]
 Lanes = tuple[int, ...]
 
-AHEAD = 16  # rows to prefetch ahead; the index arrays are padded by as many
+AHEAD = 32  # rows to prefetch ahead; the index arrays are padded by as many
 RUN = 256  # a long sum is made of runs, or float32 would lose digits on huge hyperedges
 
 
 @kernel
-def copy_hyperedges(offsets: Array, members: Array, order: Array, slots: Array, out: Array) -> None:
-    """The members of the hyperedges in `order`, renumbered by `slots`."""
-    filled = 0
+def renumber(
+    offsets: Array, members: Array, order: Array, slots: Array, nodes: Array, out: Array
+) -> int:
+    """Copy the hyperedges in `order`, numbering their nodes as they are met, and count those.
+
+    `slots` starts at -1 and receives each node's number. `nodes` receives the reverse mapping.
+    """
+    filled = count = 0
     for edge in order:
         for j in range(offsets[edge], offsets[edge + 1]):
-            out[unsigned(filled)] = slots[unsigned(members[unsigned(j)])]
+            node = unsigned(members[unsigned(j)])
+            new = slots[node] < 0
+            nodes[unsigned(count)] = node  # kept only if new: a branch here is unpredictable
+            slots[node] = out[unsigned(filled)] = count if new else slots[node]
+            count += new
             filled += 1
+    return count
 
 
 @kernel
@@ -89,7 +99,7 @@ def advance(
     width, stride = len(lanes), pending.shape[1]
     for i in range(first, last):
         at = i * width
-        gain, own = scalings[i, 0] * scalings[i, 1], scalings[i, 2]
+        gain, own = scalings[0, i] * scalings[1, i], scalings[2, i]
         loss = 1 / gain
         row = load(pending, at, lanes)
         for copy in range(1, len(pending)):
@@ -133,7 +143,7 @@ def read(
                 current[unsigned(at + k)] = X[unsigned(node), unsigned(column + k)]
             row = load(current, at, lanes)
         probe = add(probe, scale(0.0, row))  # stays 0 unless it meets NaN or infinity
-        left, right, own = scalings[i, 0], scalings[i, 1], scalings[i, 2]
+        left, right, own = scalings[0, i], scalings[1, i], scalings[2, i]
         store(source, at, scale(right, row))
         store(current, at, scale(start * right, row))
         store(pending, at, scale(((hop * own + same) * start + fresh) / left, row))
@@ -162,7 +172,7 @@ def write(
         row = load(pending, at, lanes)
         for copy in range(1, len(pending)):
             row = add(row, load(pending, copy * stride + at, lanes))
-        row = scale(scalings[i, 0], row)
+        row = scale(scalings[0, i], row)
         if count == width:
             store(out, node * out.shape[1] + column, row)
         else:

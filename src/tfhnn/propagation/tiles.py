@@ -28,7 +28,8 @@ class Layout:
     """The hyperedges sorted by size, over the nodes that are in one.
 
     Equal sizes in a row let the processor predict the loop over members, which halves the time
-    of narrow tiles. `scalings` has the columns left, right and own.
+    of narrow tiles. `nodes` lists the nodes as these hyperedges first meet them, so that each
+    row's first use is sequential. `scalings` has the rows left, right and own, in that order.
     """
 
     offsets: Array
@@ -46,23 +47,19 @@ def arrange(operator: Operator) -> Layout:
     order = order[operator.edge[order] > 0]
     offsets = np.zeros(len(order) + 1, np.int32)
     np.cumsum(sizes[order], out=offsets[1:])
-    joined = operator.own != 1  # elsewhere the row of W is that of the identity
-    if len(order) < len(sizes) or not joined.all():
-        joined[operator.members[np.repeat(operator.edge > 0, sizes)]] = True
-    slots = np.cumsum(joined, dtype=np.int32) - 1
+    slots = np.full(len(operator.own), -1, np.int32)
+    nodes = np.zeros(len(slots) + kernels.AHEAD, np.int32)
     members = np.zeros(offsets[-1] + kernels.AHEAD, np.int32)
-    kernels.copy_hyperedges(operator.offsets, operator.members, order, slots, members)
+    count = kernels.renumber(operator.offsets, operator.members, order, slots, nodes, members)
     weights = operator.member_weights
     if weights is not None:
         shift = np.repeat(operator.offsets[order] - offsets[:-1], sizes[order])
         weights = weights[np.arange(offsets[-1]) + shift]
-    nodes = np.flatnonzero(joined)
-    scalings = np.empty((len(nodes), 3))
-    for column, values in enumerate((operator.left, operator.right, operator.own)):
-        scalings[:, column] = values[nodes]
-    padded = np.concatenate([nodes, np.zeros(kernels.AHEAD, int)], dtype=np.int32)
+    scalings, joined = np.empty((3, count)), nodes[:count].astype(np.intp)
+    for row, values in zip(scalings, (operator.left, operator.right, operator.own), strict=True):
+        np.take(values, joined, out=row, mode="clip")
     edge = operator.edge[order]
-    return Layout(offsets, members, weights, edge, padded, scalings, np.flatnonzero(~joined))
+    return Layout(offsets, members, weights, edge, nodes, scalings, np.flatnonzero(slots < 0))
 
 
 @dataclass(frozen=True)
@@ -81,7 +78,7 @@ def make_plan(
     layout: Layout, width: int, itemsize: int, n_steps: int, n_threads: int, memory: int | None
 ) -> Plan:
     """The fastest way to share the work whose scratch space fits in `memory`."""
-    n_nodes, n_memberships = len(layout.scalings), len(layout.members)
+    n_nodes, n_memberships = layout.scalings.shape[1], len(layout.members)
     row_bytes = width * itemsize
     work = (n_nodes + n_memberships) * max(width, 16) * (n_steps + 1)
     n_threads = max(1, min(n_threads, work // WORK_PER_THREAD))
@@ -139,7 +136,7 @@ def run(
 def _run_columns(
     layout: Layout, schedule: Schedule, X: Array, out: Array, columns: range, plan: Plan
 ) -> bool:
-    n_nodes, scalings, nodes = len(layout.scalings), layout.scalings, layout.nodes
+    n_nodes, scalings, nodes = layout.scalings.shape[1], layout.scalings, layout.nodes
     widest = plan.tile_bytes // X.itemsize
     buffers = _aligned(2 + plan.team_size, n_nodes * widest, X.dtype)
     current, pending = buffers[0], buffers[2:]
