@@ -49,6 +49,13 @@ def matching(columns: Iterable[str], usual: Usual) -> list[str]:
     return []
 
 
+def spelled(columns: Sequence[str], given: str) -> list[str]:
+    """The column named exactly `given`, or else those that differ only in case or punctuation."""
+    if given in columns:
+        return [given]
+    return [name for name in columns if spelling(name) == spelling(given)]
+
+
 def find_column(
     columns: Sequence[str], given: str | None, usual: Usual = (), option: str = ""
 ) -> str | None:
@@ -56,8 +63,7 @@ def find_column(
     if given is None:
         found = matching(columns, usual)
     else:
-        found = [name for name in columns if name == given]
-        found = found or [name for name in columns if spelling(name) == spelling(given)]
+        found = spelled(columns, given)
         if not found:
             raise InputError(f"no column is named {given!r}. Choose from {examples(columns, 12)}")
     if len(found) > 1:

@@ -11,6 +11,7 @@ from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import names
 from tfhnn.inputs.labels import bare_labels, by_node
 from tfhnn.inputs.names import find_column, flag
+from tfhnn.inputs.tables import locate
 from tfhnn.io import arrays, hif
 from tfhnn.io.files import is_path, reading
 from tfhnn.io.grid import ROW, Grid, columns_of, open_table
@@ -124,6 +125,7 @@ class NodeTable:
         separator: str | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
+        optional_id: bool = False,
     ) -> "NodeTable":
         table: Grid | pl.DataFrame
         if is_path(source) and hif.is_json(source):
@@ -138,11 +140,12 @@ class NodeTable:
         columns = columns_of(table)
         if not columns:
             raise InputError("the file is empty. Check that it is the right one")
-        found = find_column(columns, id_column, names.ID, "id_column")
-        # R and pandas save their row numbers in a first column with no name.
-        if columns[0] == "column 1" and found not in (None, columns[0]):
-            table = table.drop(columns[0])
-        return cls(table, found or columns[0], separator or ",", is_path(source))
+        if id_column and optional_id and not names.spelled(columns, id_column):
+            id_column = None
+        found = find_column(columns, id_column) or _likeliest_ids(table, hg)
+        if columns[0] == "column 1" != found and "column 2" not in columns:
+            table = table.drop(columns[0])  # R and pandas save their row numbers under no name
+        return cls(table, found, separator or ",", is_path(source))
 
     @property
     def columns(self) -> list[str]:
@@ -175,6 +178,8 @@ class NodeTable:
             ids, values = [numbered[row - first] for row in rows], self._ids(self.id_column)
         else:
             ids, values = self._nodes().to_list(), self._ids(self.label_column(column))
+        if not values.count():
+            raise InputError("it holds no labels. Fill in some")
         return by_node(ids, values.to_list(), rows)
 
     def features(
@@ -186,11 +191,13 @@ class NodeTable:
         used = [name for name in self.columns if name not in unused]
         typed = [name for name in used if name not in named and self.table[name].dtype == pl.String]
         mark = decimal_mark((self.table[name] for name in typed), decimal, self.separator)
-        columns = {name: self._ids(name) if name in named else self.table[name] for name in used}
-        columns |= {name: self.table[name].cast(pl.String) for name in named if name in used}
+        columns = {name: self.table[name] for name in used}
+        columns |= {name: as_ids(columns[name], text=True) for name in used if name in named}
         columns |= {name: self._typed(name, mark) for name in typed}
+        if "node" in columns:
+            raise InputError("the column 'node' is not the ids. Rename it or leave it out")
         nodes = self._nodes()
-        features = pl.DataFrame([nodes.alias("node"), *(v.alias(k) for k, v in columns.items())])
+        features = pl.DataFrame({"node": nodes, **columns})
         if nodes.is_duplicated().any():
             distinct = features.select(pl.struct(pl.all()).is_first_distinct()).to_series()
             features, rows = features.filter(distinct), self.table[ROW].filter(distinct)
@@ -220,6 +227,25 @@ class NodeTable:
             return text.str.to_lowercase() == "true"
         dates = as_dates(self.table, name)
         return self.table[name] if dates is None else dates
+
+
+def _likeliest_ids(table: pl.DataFrame, hg: Hypergraph | None) -> str:
+    """The column `node`, or else the one that names most nodes among those that might hold ids."""
+    columns = columns_of(table)
+    if named := names.matching(columns, names.ID[:1]):
+        return named[0]
+    labels = names.matching(columns, names.LABEL)
+    first = [name for name in columns if name not in labels][:1] or columns[:1]
+    members = names.matching(columns, names.MEMBER)
+    ranked = names.matching(columns, names.ID) + (
+        members + first if first == ["column 1"] else first
+    )
+    ranked += members + [name for name in columns if names.stem(name) != names.spelling(name)]
+    ranked = [name for name in dict.fromkeys(ranked) if not table[name].dtype.is_nested()]
+    if hg is None or len(ranked) < 2:
+        return (ranked or first)[0]
+    distinct = {name: as_ids(table[name], text=True).unique().to_list() for name in ranked}
+    return max(ranked, key=lambda name: (locate(hg, distinct[name]) >= 0).sum())
 
 
 def _as_text(labels: dict[Any, Any]) -> dict[Any, str]:

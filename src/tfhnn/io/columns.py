@@ -1,11 +1,12 @@
 """Groups from a table with named columns: a row for each member, or for each list of members."""
 
 import ast
+import warnings
 from dataclasses import dataclass
 
 import polars as pl
 
-from tfhnn.errors import InputError, examples
+from tfhnn.errors import DataWarning, InputError, examples
 from tfhnn.inputs import names
 from tfhnn.inputs.names import find_column, flag, matching
 from tfhnn.io.grid import ROW, columns_of
@@ -80,9 +81,19 @@ def memberships(
         rows = rows.explode("node", empty_as_null=True)
         if rows["node"].dtype == pl.String:
             rows = rows.with_columns(pl.col("node").str.strip_chars().replace("", None))
+    _report_gaps(rows)
     if rows["node"].dtype.is_nested():
         raise InputError(f"column {member!r} holds {members.dtype}. Give ids, or lists of ids")
     return rows.with_columns(node=as_ids(rows["node"], text))
+
+
+def _report_gaps(rows: pl.DataFrame) -> None:
+    for column, lacking in (("group", "group, so their nodes may be isolated"), ("node", "member")):
+        if rows[column].has_nulls():
+            gaps = rows.filter(pl.col(column).is_null().all().over(ROW))[ROW].unique().sort()
+            if len(gaps):
+                message = f"{len(gaps):,} rows name no {lacking}: row {examples(gaps)}"
+                warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def _split(members: pl.Series, groups: pl.Series, separator: str | None) -> pl.Series:

@@ -25,6 +25,8 @@ def sheet_as_csv(data: bytes, sheet: str | None) -> bytes:
         filled = {found.name: found for found in sheets if found.height}
     except CalamineError as error:
         raise InputError(f"cannot open it as a workbook ({error}). Save it as .xlsx") from error
+    # A sheet of one column beside a table is notes.
+    filled = {name: found for name, found in filled.items() if found.width > 1} or filled
     if len(filled) > 1:
         raise InputError(
             f"the workbook has several sheets: {examples(filled, 9)}. Choose one with --sheet, "

@@ -138,6 +138,8 @@ def open_table(
     if suffix(source) in excel.SUFFIXES or data.startswith(excel.SIGNATURES):
         return Grid(excel.sheet_as_csv(data, sheet), ",")
     data = as_utf8(data, encoding)
+    if data.startswith(b"```"):  # pasted from Markdown
+        data = re.sub(rb"(?m)^```.*$", b"", data)
     if hint := re.match(rb'"?sep=(.)"?(?=\n)', data):  # Excel's way of naming the separator
         data, separator = data[hint.end() :], separator or hint[1].decode()
     separator = "\t" if separator in ("tab", r"\t") else separator or _find_separator(data)
@@ -169,14 +171,6 @@ def _distinct(columns: list[str]) -> list[str]:
         twice = dict.fromkeys(name for name in names if names.count(name) > 1)
         raise InputError(f"more than one column is named {examples(twice)}. Rename them")
     return names
-
-
-def under_header(grid: Grid, header: Row) -> pl.DataFrame:
-    """The table below a header row. Files that were joined end to end repeat that row."""
-    frame = grid.table(header.cells, header.number + 1)
-    same = [pl.nth(i) == name for i, name in enumerate(header.cells, 1) if name]
-    repeated = frame.select(pl.all_horizontal(same).fill_null(False)).to_series()
-    return frame.filter(~repeated) if repeated.any() else frame
 
 
 def columns_of(table: pl.DataFrame) -> list[str]:

@@ -13,7 +13,8 @@ from tfhnn.inputs import names
 from tfhnn.io import cornell, hif
 from tfhnn.io.columns import Columns, memberships
 from tfhnn.io.files import is_path, reading
-from tfhnn.io.grid import ROW, TITLE_ROWS, Grid, Row, columns_of, open_table, under_header
+from tfhnn.io.grid import ROW, TITLE_ROWS, Grid, Row, columns_of, open_table
+from tfhnn.io.headers import is_number, under_header
 from tfhnn.io.lines import line_memberships
 from tfhnn.io.memberships import as_ids, assemble, factorise
 from tfhnn.io.values import as_dates, decimal_mark, numbers_in, refuse
@@ -184,18 +185,25 @@ def _rows(
 
 
 def _find_header(grid: Grid, columns: Columns) -> Row | None:
+    given = [name for name in (columns.group_column, columns.member_column) if name]
     for i, row in enumerate(grid.head[: TITLE_ROWS + 1]):
-        below = [other for other in grid.head[i + 1 :] if other.cells != row.cells]
-        widest = all(len(other.cells) <= len(row.cells) for other in below)
-        # In a file of tags, "group" and "node" are just words, and turn up in other rows too.
-        named = names.matching(row.cells, names.GROUP) + names.matching(row.cells, names.MEMBERS)
-        unique = not any(name in other.cells for other in below for name in named)
-        if columns.is_header(row.cells) and (widest or (unique and len(row.cells) > 1 and i == 0)):
-            return row
-        titles_above = all(other.n_filled == 1 for other in grid.head[:i])
-        if titles_above and widest and len(row.cells) == 2 and named and unique:
-            return row
-    if given := [name for name in (columns.group_column, columns.member_column) if name]:
+        above, width = grid.head[:i], len(row.cells)
+        below = [other.cells for other in grid.head[i + 1 :] if other.cells != row.cells]
+        widest = all(len(cells) <= width for cells in below)
+        groups, lists = (names.matching(row.cells, n) for n in (names.GROUP, names.MEMBER_LIST))
+        named = groups + names.matching(row.cells, names.MEMBERS)
+        # In a file of tags, "group" and "users" are just words, and turn up in other rows too.
+        unique = not any(name in cells for cells in below for name in named)
+        if columns.is_header(row.cells):
+            if lists == row.cells[-1:] and width <= 2 and not widest:
+                return None  # lists that spill into the cells to the right: one group a line
+            titled = all(other.n_filled <= max(2, width - 1) for other in above)
+            if given or (titled and (unique + widest + (not above)) >= 2):
+                return row
+        elif named and width == 2 and unique and widest and not given:
+            if all(other.n_filled == 1 for other in above):
+                return row
+    if given:
         raise InputError(
             f"no header has the columns {examples(given)}. The first row is "
             f"{examples(grid.head[0].cells, 8)}. Check their spelling"
@@ -204,6 +212,9 @@ def _find_header(grid: Grid, columns: Columns) -> Row | None:
 
 
 def _unheaded(grid: Grid) -> pl.DataFrame:
-    first = next((row for row in grid.head if row.n_filled > 1), grid.head[0])
+    """A table of group, member and perhaps weight, in that order, whatever its header says."""
+    first, *below = [row for row in grid.head if row.n_filled > 1] or grid.head
+    numbers = [all(is_number(row.cells[i]) for row in below) for i in (0, -1)]
+    has_header = bool(below) and any(numbers) and not any(map(is_number, first.cells))
     columns = ["group", "member", "weight"][: max(2, *(len(row.cells) for row in grid.head))]
-    return grid.table(columns, first.number)
+    return grid.table(columns, first.number + has_header)

@@ -1,5 +1,6 @@
-"""Finding the header of a table of labels or features, or finding that it has none."""
+"""Finding where a table starts and ends, and whether a table of nodes has a header."""
 
+import math
 import re
 
 import polars as pl
@@ -8,7 +9,29 @@ from tfhnn.errors import InputError, examples
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import names
 from tfhnn.inputs.tables import locate
-from tfhnn.io.grid import TITLE_ROWS, Grid, Row, under_header
+from tfhnn.io.grid import TITLE_ROWS, Grid, Row
+from tfhnn.io.values import as_numbers
+
+
+def under_header(grid: Grid, header: Row) -> pl.DataFrame:
+    """The table below a header row, less any repeats of that row and any closing row of totals."""
+    frame = grid.table(header.cells, header.number + 1)
+    same = [pl.nth(i) == name for i, name in enumerate(header.cells, 1) if name]
+    repeated = frame.select(pl.all_horizontal(same).fill_null(False)).to_series()
+    frame = frame.filter(~repeated) if repeated.any() else frame
+    return frame[:-1] if frame.height > 2 and _ends_in_totals(frame) else frame
+
+
+def _ends_in_totals(frame: pl.DataFrame) -> bool:
+    """Whether the last row says it is a total, and is one: a node might be called Total."""
+    filled = [column for column in frame.get_columns()[1:] if column[-1]]
+    if names.spelling(filled[0][-1]) not in ("total", "totals", "grandtotal", "sum"):
+        return False
+    readings = (as_numbers(column, mark) for column in filled[1:] for mark in ".,")
+    return len(filled) == 1 or any(
+        numbers[-1] is not None and math.isclose(numbers[-1], numbers[:-1].sum(), rel_tol=1e-3)
+        for numbers in readings
+    )
 
 
 def node_rows(
@@ -51,9 +74,9 @@ def _is_header(rows: list[Row], given: list[str], hg: Hypergraph | None) -> bool
         return True
     if is_node:
         return False
-    if any(below and all(map(_is_number, below)) > _is_number(cell) for cell, below in pairs):
+    if any(below and all(map(is_number, below)) > is_number(cell) for cell, below in pairs):
         return True
-    if len(fresh) < len(top) or any(map(_is_number, top)):
+    if len(fresh) < len(top) or any(map(is_number, top)):
         return False
     # A first row that is like no other in a column whose values keep coming back.
     if hg is not None or any(len(set(below)) * 2 <= len(below) > 0 for _, below in pairs):
@@ -64,5 +87,5 @@ def _is_header(rows: list[Row], given: list[str], hg: Hypergraph | None) -> bool
     )
 
 
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
     return bool(re.fullmatch(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?", cell))

@@ -11,6 +11,7 @@ from tfhnn.errors import DataWarning, InputError, examples
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.io.files import as_utf8, read_bytes, suffix
 from tfhnn.io.grid import ROW
+from tfhnn.io.memberships import as_ids
 
 MAX_DEPTH = 32  # of objects inside a node's attributes
 _FIELDS = {
@@ -63,7 +64,7 @@ def _ids(records: list[dict[str, Any]], key: str) -> pl.Series:
     if len(kinds) > 1 and (both := {str(i) for i in ids if type(i) is int} & set(ids)):
         raise InputError(f"{key} {examples(sorted(both))} is both a number and text. Use one form")
     try:
-        return pl.Series(list(map(str, ids)), dtype=pl.String)
+        return as_ids(pl.Series(list(map(str, ids)), dtype=pl.String), text=True)
     except (UnicodeError, TypeError) as error:
         raise InputError(f'a "{key}" is not valid Unicode. Correct it') from error
 

@@ -46,16 +46,16 @@ def join_files(
     """The hypergraph with every node that any file names, its features and its labels."""
     given = [name for name in (id_column, labels and labels.column) if name]
 
-    def open_nodes(path: str | None, sheet: str | None) -> NodeTable | None:
+    def open_nodes(path: str | None, sheet: str | None, second: bool = False) -> NodeTable | None:
         if path is None or arrays.is_array(path):
             return None
-        with reading(path):
-            return NodeTable.read(path, hg, id_column, given, encoding=encoding, sheet=sheet)
+        with reading(path):  # `id_column` need not be in the second of two tables
+            return NodeTable.read(path, hg, id_column, given, None, None, encoding, sheet, second)
 
     table = open_nodes(features.path, features.sheet)
     known, label_column = None, None
     if labels is not None:
-        source = open_nodes(labels.path, labels.sheet) if labels.path else table
+        source = open_nodes(labels.path, labels.sheet, table is not None) if labels.path else table
         known, label_column = _labels(hg, labels, source, features.path)
     X = None
     if known is not None and labels is not None:
@@ -80,8 +80,6 @@ def _labels(
         return None, None
     with reading(labels.path or features_path):
         known = table.labels(labels.column, hg)
-        if not known:
-            raise InputError("it holds no labels. Fill in some")
         return known, table.label_column(labels.column) if table.columns else table.id_column
 
 

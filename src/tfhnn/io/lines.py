@@ -7,92 +7,110 @@ import polars as pl
 from tfhnn.errors import InputError, examples
 from tfhnn.inputs import names
 from tfhnn.inputs.names import flag
-from tfhnn.io.grid import ROW, Grid
+from tfhnn.io.grid import ROW, TITLE_ROWS, Grid, Row
+from tfhnn.io.memberships import as_ids
 
 SAMPLE_CELLS = 200_000
 UNIFORM = 0.8  # the share of rows of one length that makes a file look like a table
 FEW_ROWS = 8  # too few to show that the first cells are of another kind than the rest
+PAIR_HEADERS = (["source", "target"], ["from", "to"], ["src", "dst"])
+_NUMBER = r"^-?[\d.,]+$"
 
 
 def line_memberships(grid: Grid, format: str | None) -> pl.DataFrame:
     """The rows that `assemble` takes. With no `format`, refuse what could be another layout."""
     cells = grid.cells()
-    cells = cells.filter(pl.col(ROW) >= _first_row(grid, cells))
+    cells = cells.with_columns(as_ids(cells["cell"], text=True))
+    for row, following in zip(grid.head[:TITLE_ROWS], grid.head[1:], strict=False):
+        below = cells.slice(row.n_filled, SAMPLE_CELLS)["cell"]
+        implied = _format_under(row.cells, below, forced=format is not None)
+        if not implied and not _is_title(grid, row, following, below):
+            break
+        cells, format = cells.slice(row.n_filled), format or implied
+        if implied:
+            break
     if format is None:
-        _check_layout(cells.head(SAMPLE_CELLS), cells)
+        _check_layout(cells)
     if format != "named-lines":
         return cells.select(ROW, group=pl.col(ROW).rle_id(), node="cell")
-    first = pl.col(ROW).is_first_distinct()
-    cell = pl.col("cell")
+    first, cell = pl.col(ROW).diff().ne_missing(0), pl.col("cell")
     return cells.select(
         ROW, group=pl.when(first).then(cell).forward_fill(), node=pl.when(~first).then(cell)
     )
 
 
-def _first_row(grid: Grid, cells: pl.DataFrame) -> int:
-    """Where the groups start, below any title, comment or `item 1, item 2, ...` header."""
-    sample = cells.head(SAMPLE_CELLS)
-    lines = grid.data[:65_536].decode(errors="ignore").split("\n")
-    for row, following in zip(grid.head[:10], grid.head[1:], strict=False):
-        below = sample.filter(pl.col(ROW) > row.number)["cell"]
-        first = row.cells[0]
-        comment = row.number <= len(lines) and lines[row.number - 1].startswith(("# ", "% "))
-        lone = row.n_filled == 1 and first not in below
-        set_apart = " " in first and following.number > row.number + 1
-        sentence = first.count(" ") > 1 and below.str.contains(" ").mean() < 0.5  # type: ignore[operator]
-        if not (comment or (lone and (set_apart or sentence)) or _is_counting(row.cells, below)):
-            return row.number
-    return grid.head[:11][-1].number
+def _is_title(grid: Grid, row: Row, following: Row, below: pl.Series) -> bool:
+    lines = grid.data[:65_536].split(b"\n")[row.number - 1 :]
+    if lines and lines[0].startswith((b"# ", b"% ")):
+        return True
+    spaced = below.str.contains(" ")
+    set_apart = following.number > row.number + 1
+    if grid.separator == " ":  # a title has been cut into words
+        words = not any(re.match(_NUMBER, cell) for cell in row.cells[:1])
+        return words and set_apart and below.str.contains(_NUMBER).all()
+    title = row.cells[0]
+    sentence = title.count(" ") > 1 and _share(spaced) < 0.5
+    return row.n_filled == 1 and title not in below and (sentence or (set_apart and " " in title))
 
 
-def _is_counting(cells: list[str], below: pl.Series) -> bool:
+def _format_under(cells: list[str], below: pl.Series, forced: bool) -> str | None:
+    """The format that a header such as `basket, item 1, item 2` implies. None for any other row."""
+    if below.is_in(cells).any():
+        return None
     spelled = [names.spelling(cell) for cell in cells]
-    word = re.sub(r"\d+$", "", spelled[0])
-    counts = [[f"{word}{i + start}" for i in range(len(cells))] for start in (0, 1)]
-    usual = len(cells) > 1 and bool(names.matching([word], names.MEMBER))
-    return usual and spelled in counts and not below.str.to_lowercase().str.starts_with(word).any()
+    if spelled in PAIR_HEADERS:
+        return "lines"
+    for format, members in (("lines", spelled), ("named-lines", spelled[1:])):
+        word = re.sub(r"\d+$", "", "".join(members[:1]))
+        counts = [[f"{word}{i + start}" for i in range(len(members))] for start in (0, 1)]
+        counted = len(members) > 1 and members in counts and names.matching([word], names.MEMBER)
+        listed = len(members) == 1 and names.matching(members, names.MEMBER_LIST)
+        if listed or (counted and not below.str.to_lowercase().str.starts_with(word).any()):
+            return format
+    words = not any(re.match(_NUMBER, cell) for cell in cells)
+    return "lines" if forced and words and below.str.contains(_NUMBER).all() else None
 
 
-def _check_layout(sample: pl.DataFrame, cells: pl.DataFrame) -> None:
+def _share(marks: pl.Series) -> float:
+    return int(marks.sum()) / max(1, len(marks))
+
+
+def _check_layout(cells: pl.DataFrame) -> None:
     sizes = cells[ROW].rle().struct.field("len")
     if len(sizes) < 2:
         return
-    place = pl.int_range(pl.len()).over(ROW)
-    sample = sample.with_columns(place=place, number=pl.col("cell").str.contains(r"^-?[\d.,]+$"))
-    top, below = (sample.filter((pl.col(ROW) == sample[ROW][0]) == side) for side in (True, False))
-    leading, others = (
-        sample.filter((pl.col("place") == 0) == side)["cell"] for side in (True, False)
-    )
-    # Members turn up in any place of a line. A table's columns hold different things.
-    mingles = leading.is_in(others.implode()).any()
-    recurs = top["cell"].is_in(below["cell"].implode()).any()
-    repeats = sample["cell"].is_duplicated().any()
-    width = sizes.mode().max()
-    uniform = width != 1 and (sizes == width).mean() >= UNIFORM  # type: ignore[operator]
-    exact = uniform and sizes.max() == width
-    numbered = below.filter(pl.col("place") == width - 1)["number"].all()
-    shown = examples(top["cell"], 6)
-    if exact and width == 2:
+    width, widest = int(sizes.mode().sort()[-1]), int(sizes.top_k(1)[0])
+    sample = cells.head(SAMPLE_CELLS)
+    place = sample.select(pl.int_range(pl.len()).over(ROW)).to_series()
+    text, numbers = sample["cell"], sample["cell"].str.contains(_NUMBER)
+    top, below = slice(sizes[0]), slice(sizes[0], None)
+    leading, shown = text.filter(place == 0), examples(text[top], 6)
+    if widest == 1:
+        raise InputError(
+            f"no line has two members: the first is {shown}. Check that no column is missing, or "
+            f"say what separates them with {flag('separator')}"
+        )
+    uniform = width > 1 and _share(sizes == width) >= UNIFORM
+    if uniform and widest == 2:
         raise InputError(
             f"its two columns ({shown}) could be a group and a member, or a pair of nodes. Add the "
             f"header group,node, or say {flag('format', 'memberships')} or --format lines. "
             "If that row is a header, use --group-column and --member-column"
         )
-    headed = (
-        not recurs
-        and sizes[0] == sizes.max()
-        and sizes[0] > 1
-        and (
-            (repeats and not mingles) or (below["number"].mean() > 0.5 and not top["number"].any())  # type: ignore[operator]
-        )
-    )
-    if headed or (uniform and (repeats and not mingles or exact and numbered and width <= 4)):  # type: ignore[operator]
+    # Members turn up in any place of a line, while a table's columns hold different things.
+    apart = text.is_duplicated().any() and not leading.is_in(text.filter(place > 0).implode()).any()
+    words_over_numbers = not numbers[top].any() and _share(numbers[below]) > 0.5
+    fresh = not text[top].is_in(text[below].implode()).any()
+    headed = fresh and sizes[0] == widest and (apart or words_over_numbers)
+    # Numbers mingle by accident, so they prove nothing about (group, member, weight, time).
+    weighed = widest == width <= 4 and numbers[below].filter(place[below] == width - 1).all()
+    if headed or (uniform and (apart or weighed)):
         raise InputError(
             f"it could be a table, or one group a line. The first row is {shown}. If that is a "
             f"header, name its columns with {flag('group_column')} and --member-column. Otherwise "
             "say --format memberships (group, member, weight) or --format lines"
         )
-    if len(leading) >= FEW_ROWS and repeats and not mingles and leading.is_unique().all():
+    if apart and len(leading) >= FEW_ROWS and leading.is_unique().all():
         raise InputError(
             f"the first cell of each line ({examples(leading)}) is found nowhere else, so it could "
             f"be the group's name. Say {flag('format', 'named-lines')} if so, or --format lines"

@@ -74,6 +74,6 @@ def as_ids(column: pl.Series, text: bool) -> pl.Series:
         column = column.fill_nan(None)
         whole = column.cast(pl.Int64, strict=False)
         column = whole if whole.eq_missing(column).all() else column
-    if text or column.dtype in (pl.Categorical, pl.Enum, pl.Null):
-        return column.cast(pl.String)
-    return column
+    if text:  # an accented letter has two encodings, and macOS uses the rarer one
+        return column.cast(pl.String).str.normalize("NFC")
+    return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum, pl.Null) else column

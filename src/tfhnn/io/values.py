@@ -8,7 +8,7 @@ from tfhnn.errors import InputError, check_choice, examples
 from tfhnn.inputs.names import flag
 from tfhnn.io.grid import ROW
 
-# In a column of numbers or dates these mean an empty cell. In ids, labels and categories they don't.
+# Among numbers or dates these mean an empty cell. Among ids, labels and categories they don't.
 MISSING = ["na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "nil", "\\n", "?", "-", "--", "."]
 MISSING += ["\u2013", "\u2014"]
 

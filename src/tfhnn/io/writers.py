@@ -142,8 +142,11 @@ def _series(values: Any) -> pl.Series:
 
 def _write_frame(frame: pl.DataFrame, path: StrPath | None) -> None:
     if path is None:
+        sys.stdout.flush()
+        raw = getattr(sys.stdout, "buffer", None)  # UTF-8 whatever the locale; notebooks have none
         for text in _csv(frame, ","):
-            sys.stdout.write(text)
+            (raw or sys.stdout).write(text.encode() if raw else text)  # type: ignore[arg-type]
+        sys.stdout.flush()
         return
     kind = suffix(path)
     if kind in (*excel.SUFFIXES, ".npy", ".npz"):
