@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from tfhnn.hypergraph import Hypergraph
     from tfhnn.io import read_features, read_hypergraph, read_labels, write_hypergraph
     from tfhnn.model import load
+    from tfhnn.nodes.default import NodeClassifier
     from tfhnn.nodes.paper import TFHNNClassifier
     from tfhnn.propagation import propagate
 
@@ -19,6 +20,7 @@ __all__ = [
     "Hypergraph",
     "InputError",
     "MissingExtraError",
+    "NodeClassifier",
     "TFHNNClassifier",
     "TFHNNError",
     "load",
@@ -31,6 +33,7 @@ __all__ = [
 
 # Names load on first use, so that `import tfhnn` and `tfhnn --help` pay for no numerical library.
 _HOMES = {
+    "NodeClassifier": "nodes.default",
     "load": "model",
     "TFHNNClassifier": "nodes.paper",
     "propagate": "propagation",

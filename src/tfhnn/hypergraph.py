@@ -216,6 +216,23 @@ class Hypergraph:
             weighted_members=True,
         )
 
+    def reweighted(
+        self, *, weights: ArrayLike | None = None, member_weights: ArrayLike | None = None
+    ) -> "Hypergraph":
+        """This hypergraph with other weights. `member_weights` is aligned with `members`."""
+        H = self.incidence()
+        if member_weights is not None:
+            H.data = _check_weights(member_weights, "member_weights")
+            if H.data.shape != self.members.shape:
+                raise InputError(f"give a member weight for each of {self.n_memberships:,} members")
+        return Hypergraph.from_incidence(
+            H,
+            nodes=self.nodes,
+            weights=self.weights if weights is None else weights,
+            hyperedge_ids=self.hyperedge_ids,
+            weighted_members=True,
+        )
+
     def select(self, hyperedges: ArrayLike) -> "Hypergraph":
         """The same nodes with some of the hyperedges, chosen by position or by a boolean mask."""
         kept = np.arange(self.n_hyperedges)[np.asarray(hyperedges)]

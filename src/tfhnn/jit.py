@@ -14,6 +14,8 @@ import numba
 
 Mapper = Callable[..., Iterable[Any]]
 
+WORK_PER_THREAD = 2 * 10**6  # simple steps that repay starting a thread
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on the first call, and keep the result on disk where a cache can be written."""
@@ -42,3 +44,10 @@ def threads(count: int) -> Iterator[Mapper]:
 def shares(total: int, count: int) -> list[tuple[int, int]]:
     """`count` consecutive ranges of about equal length that cover ``range(total)``."""
     return list(pairwise(total * part // count for part in range(count + 1)))
+
+
+def over_ranges(work: Callable[[int, int], Any], total: int, cost: float) -> None:
+    """Call ``work(start, stop)`` over ``range(total)``, on the threads that `cost` steps repay."""
+    count = int(max(1, min(default_threads(), cost // WORK_PER_THREAD)))
+    with threads(count) as spread:
+        list(spread(lambda share: work(*share), shares(total, count)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,11 +15,13 @@ from tfhnn.hypergraph import Hypergraph
 from tfhnn.memory import BLOCK_CELLS, row_blocks
 from tfhnn.propagation import propagate
 from tfhnn.propagation.api import is_a
+from tfhnn.propagation.disk import write_result
 from tfhnn.propagation.local import not_finite
 
 Dense = NDArray[np.float32]
+RowMap = Callable[[Any], Dense]
 
-IN_MEMORY_CELLS = 2**28  # a propagated matrix larger than this goes to a temporary file
+IN_MEMORY_CELLS = 2**28  # a derived matrix larger than this goes to a temporary file
 
 
 def is_distributed(X: Any) -> bool:
@@ -35,41 +38,65 @@ def take(X: Any, rows: Any, dtype: Any = np.float32) -> NDArray[Any]:
     return block
 
 
-def map_rows(function: Callable[[Any], Dense], X: Any, width: int, scratch: int = 0) -> Dense:
+def map_rows(function: RowMap, X: Any, width: int, scratch: int = 0, out: Any = None) -> Dense:
     """`function` over blocks of rows. A Dask array's blocks are done by the workers.
 
     It gives `width` numbers a row, and needs room for `scratch` a row meanwhile.
     """
     per_row = max(X.nnz // max(X.shape[0], 1) if sp.issparse(X) else X.shape[1], width, scratch)
     if is_distributed(X):
-        whole_rows = X.rechunk({1: -1, 0: max(1, BLOCK_CELLS // per_row)})
-        return whole_rows.map_blocks(
-            lambda block: _map_finite(function, block),
-            chunks=(whole_rows.chunks[0], width),
-            meta=np.empty((0, 0), np.float32),
-        ).compute()
-    out = np.empty((X.shape[0], width), np.float32)
+        return _map_lazily(function, X, width, per_row).compute()
+    out = np.empty((X.shape[0], width), np.float32) if out is None else out
     for rows in row_blocks(X.shape[0], per_row):
         out[rows] = _map_finite(function, X[rows]) if hasattr(X, "chunks") else function(X[rows])
     return out
 
 
-def _map_finite(function: Callable[[Any], Dense], block: Any) -> Dense:
+def _map_lazily(function: RowMap, X: Any, width: int, per_row: int) -> Any:
+    X = _by_rows(X, per_row)
+    meta = np.empty((0, 0), np.float32)
+    return X.map_blocks(partial(_map_finite, function), chunks=(X.chunks[0], width), meta=meta)
+
+
+def _by_rows(X: Any, per_row: int) -> Any:
+    """A Dask array in blocks of whole rows, enough of them to spread over the workers."""
+    return X.rechunk({0: max(1, min(BLOCK_CELLS // per_row, X.shape[0] // 8)), 1: -1})
+
+
+def _map_finite(function: RowMap, block: Any) -> Dense:
     if not np.isfinite(block).all():
         not_finite()
     return function(block)
 
 
 @contextmanager
-def propagated(
-    hg: Hypergraph, X: Any, n_hops: float, alpha: float, **options: Any
-) -> Iterator[Any]:
-    """``S X``, kept for the length of the block wherever there is room for it."""
+def mapped(function: RowMap, X: Any, width: int) -> Iterator[Any]:
+    """`map_rows`, kept for the length of the block wherever there is room for it."""
     if is_distributed(X):
-        Z = propagate(hg, X, n_hops, alpha, operator=options.get("operator", "tfhnn"))
-        yield Z.rechunk({1: -1, 0: max(1, BLOCK_CELLS // X.shape[1])}).persist()
-    elif X.shape[0] * X.shape[1] <= IN_MEMORY_CELLS:
-        yield propagate(hg, X, n_hops, alpha, **options)
+        yield _map_lazily(function, X, width, max(X.shape[1], width)).persist()
+        return
+    shape = X.shape[0], width
+    with _spill(shape) as path:
+        fill = partial(map_rows, function, X, width, 0)
+        yield write_result(path, shape, np.dtype(np.float32), fill) if path else fill()
+
+
+@contextmanager
+def propagated(hg: Hypergraph, X: Any, *settings: Any, **options: Any) -> Iterator[Any]:
+    """`propagate`, kept for the length of the block wherever there is room for it."""
+    if is_distributed(X):
+        Z = propagate(hg, X, *settings, **options | {"device": None})
+        yield _by_rows(Z, X.shape[1]).persist()
+        return
+    with _spill(X.shape) as path:
+        yield propagate(hg, X, *settings, out=path, **options)
+
+
+@contextmanager
+def _spill(shape: tuple[int, int]) -> Iterator[Path | None]:
+    """A temporary file for a matrix too large for memory, and otherwise None."""
+    if shape[0] * shape[1] <= IN_MEMORY_CELLS:
+        yield None
     else:
         with TemporaryDirectory(prefix="tfhnn-", ignore_cleanup_errors=True) as folder:
-            yield propagate(hg, X, n_hops, alpha, out=Path(folder, "Z.npy"), **options)
+            yield Path(folder, "rows.npy")

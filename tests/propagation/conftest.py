@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tfhnn import propagate
+from tfhnn import jit, propagate
 from tfhnn.propagation import local, tiles
 
 
@@ -9,7 +9,7 @@ from tfhnn.propagation import local, tiles
 def kernel_always(monkeypatch):
     """Send even the smallest job to the compiled kernel, on every thread asked for."""
     monkeypatch.setattr(local, "TINY", 0)
-    monkeypatch.setattr(tiles, "WORK_PER_THREAD", 1)
+    monkeypatch.setattr(jit, "WORK_PER_THREAD", 1)
     monkeypatch.setattr(tiles, "MEMBERSHIPS_PER_THREAD", 1)
 
 

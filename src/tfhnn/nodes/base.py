@@ -104,6 +104,10 @@ class NodeModel(Model):
         """Probabilities on another hypergraph, and which of its nodes nothing is known about."""
         raise NotImplementedError
 
+    def _labelled_in(self, hg: Hypergraph) -> NDArray[np.intp]:
+        """Where each of `labelled_` is in another hypergraph, or -1."""
+        return hg.find([self.nodes_[row] for row in self.labelled_.tolist()])
+
     def infer(self, hg: Hypergraph | None = None, X: Any = None) -> tuple[Proba, NDArray[np.bool_]]:
         """`predict_proba`, and for each node whether it has no features and no path to a label.
 
@@ -143,12 +147,18 @@ class NodeModel(Model):
         return proba >= (self.summary_.threshold(coverage) if self.summary_ else 0)
 
 
-def class_shares(y: NDArray[np.intp], n_classes: int) -> NDArray[np.float64]:
-    counts = np.bincount(y, minlength=n_classes) + 0.5
-    return counts / counts.sum()
+def mark_uninformed(
+    proba: Proba, hg: Hypergraph, described: Any, labelled: Any, shares: Any
+) -> NDArray[np.bool_]:
+    """Find the nodes with no features and no path to a label, and give them the class shares."""
+    uninformed = ~described
+    if uninformed.any():
+        uninformed &= ~_reaches(hg, labelled)
+    proba[uninformed] = shares
+    return uninformed
 
 
-def reaches(hg: Hypergraph, sources: Any) -> NDArray[np.bool_]:
+def _reaches(hg: Hypergraph, sources: Any) -> NDArray[np.bool_]:
     """For each node, whether a path of hyperedges with weight joins it to one of `sources`."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfhnn.hypergraph import Hypergraph
+from tfhnn.learners.folds import class_shares
 from tfhnn.neural import NeuralModel, Standardiser
-from tfhnn.nodes.base import Labels, NodeModel, Problem, Proba, class_shares, reaches
+from tfhnn.nodes.base import Labels, NodeModel, Problem, Proba, mark_uninformed
 from tfhnn.summary import Summary
 
 
@@ -50,7 +51,7 @@ class TFHNNClassifier(NodeModel, NeuralModel):
     _saved = (*NodeModel._saved, *NeuralModel._saved, "shares_")
     _parts = (Summary, Standardiser)
 
-    shares_: NDArray[np.float64]
+    shares_: NDArray[np.float32]
 
     def __init__(
         self,
@@ -100,7 +101,7 @@ class TFHNNClassifier(NodeModel, NeuralModel):
             weights, outcome = classify.fit(Z, train, judge, problem.n_classes, recipe, rng)
             proba = classify.predict(weights, Z, problem.n_classes, recipe)
         shares = class_shares(train.y, problem.n_classes)
-        uninformed = _mark(proba, hg, problem.described, problem.train.rows, shares)
+        uninformed = mark_uninformed(proba, hg, problem.described, problem.train.rows, shares)
         summary = None
         if len(validation):
             chosen = {"n_hops": self.n_hops, "alpha": self.alpha, "epoch": outcome.best_epoch}
@@ -118,8 +119,8 @@ class TFHNNClassifier(NodeModel, NeuralModel):
 
         with self._propagated(hg, self.standardiser_(hg, X, self.nodes_)) as Z:
             proba = classify.predict(self.weights_, Z, len(self.classes_), recipe)
-        labelled = hg.find([self.nodes_[i] for i in self.labelled_.tolist()])
-        return proba, _mark(proba, hg, described, labelled[labelled >= 0], self.shares_)
+        labelled = self._labelled_in(hg)
+        return proba, mark_uninformed(proba, hg, described, labelled[labelled >= 0], self.shares_)
 
 
 def _hold_out(labels: Labels, rng: np.random.Generator) -> tuple[Labels, Labels]:
@@ -129,12 +130,3 @@ def _hold_out(labels: Labels, rng: np.random.Generator) -> tuple[Labels, Labels]
     held = np.zeros(len(labels), bool)
     held[order] = (np.arange(len(labels)) - np.searchsorted(ordered, ordered)) % 5 == 4
     return labels[~held], labels[held]
-
-
-def _mark(proba: Proba, hg: Hypergraph, described: Any, labelled: Any, shares: Any) -> Any:
-    """Find the nodes that nothing is known about, and give them the shares of the classes."""
-    known = described.copy()
-    known[labelled] = True
-    uninformed = ~known if known.all() else ~reaches(hg, known)
-    proba[uninformed] = shares
-    return uninformed

@@ -19,7 +19,6 @@ Array = NDArray[Any]
 LINE = 64  # bytes in a cache line
 TILE_BYTES = (4, 16, LINE, 2 * LINE, 4 * LINE)  # few, since each is compiled apart
 DEFAULT_MEMORY = 26 * 10**8
-WORK_PER_THREAD = 2 * 10**6  # additions that repay starting a thread
 MEMBERSHIPS_PER_THREAD = 200_000  # what repays a barrier twice a hop
 
 
@@ -81,7 +80,7 @@ def make_plan(
     n_nodes, n_memberships = layout.scalings.shape[1], len(layout.members)
     row_bytes = width * itemsize
     work = (n_nodes + n_memberships) * max(width, 16) * (n_steps + 1)
-    n_threads = max(1, min(n_threads, work // WORK_PER_THREAD))
+    n_threads = max(1, min(n_threads, work // jit.WORK_PER_THREAD))
     sharers = max(1, min(n_threads, n_memberships // MEMBERSHIPS_PER_THREAD, 8))
     # A random access fetches a whole cache line, so no thread is given less than one.
     teams = min(n_threads, -(-row_bytes // LINE))

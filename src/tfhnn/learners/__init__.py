@@ -1,0 +1,1 @@
+"""Small models on rows of numbers, which know nothing of hypergraphs."""

@@ -1,0 +1,117 @@
+"""Ridge regression with a Gaussian kernel, with every fold's fit derived from shared work."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import blas, cho_factor, cho_solve, cholesky, lapack
+
+from tfhnn.learners.folds import Folds
+from tfhnn.memory import row_blocks
+
+Array = NDArray[np.float32]
+
+LANDMARKS = 2000  # with more labels than this, the kernel is approximated from as many
+SHARPNESS = 2.0  # two typical rows have a similarity of exp(-SHARPNESS)
+PENALTIES = (0.8, 0.08)
+LOGITS = 5.0  # about the factor from a least-squares score to a log-odds
+ANGULAR_WIDTH = 32  # from here on, a row's direction says more than its length
+
+
+@dataclass(frozen=True)
+class KernelRidge:
+    """`weights` has shape (n_landmarks, n_slots, n_classes)."""
+
+    landmarks: Array
+    gamma: float
+    penalty: float
+    weights: Array
+
+    @classmethod
+    def fit(cls, X: Array, folds: Folds) -> tuple[Self, Array]:
+        """The learner, and its held-out scores."""
+        landmarks = prepared(X[np.linspace(0, len(X) - 1, min(len(X), LANDMARKS)).astype(int)])
+        gamma = SHARPNESS / max(2 * float(landmarks.var(0).sum()), 1e-12)
+        blank = cls(landmarks, gamma, 0.0, np.empty(0, np.float32))
+        K, targets = blank.similarity(X), folds.targets()
+        solve = (_exact if len(X) <= LANDMARKS else _approximate)(K, targets, folds, blank)
+        best, least = (blank, K), np.inf
+        for penalty in PENALTIES:
+            weights = solve(penalty)
+            held = folds.held_out(K, weights)
+            error = np.square(held - targets[: len(held)]).mean()
+            if error < least:
+                least = error
+                best = replace(blank, penalty=penalty, weights=LOGITS * weights), LOGITS * held
+            if error > 0.2 * targets.var():  # only nearly clean data repays a lighter penalty
+                break
+        return best
+
+    def similarity(self, X: Array) -> Array:
+        X = prepared(X)
+        K = X @ (2 * self.gamma * self.landmarks).T
+        K -= self.gamma * np.einsum("ij,ij->i", self.landmarks, self.landmarks)
+        K -= self.gamma * np.einsum("ij,ij->i", X, X)[:, None]
+        # The floor avoids subnormal numbers, on which processors are slow.
+        return np.exp(np.clip(K, -30, 0, out=K), out=K)
+
+    def only(self, slots: slice) -> Self:
+        return replace(self, weights=self.weights[:, slots].copy())
+
+    def scores(self, X: Array) -> Array:
+        weights = self.weights.reshape(len(self.weights), -1)
+        blocks = row_blocks(len(X), len(weights), 2**20)
+        return np.concatenate([self.similarity(X[rows]) @ weights for rows in blocks])
+
+
+def prepared(X: Array) -> Array:
+    if X.shape[1] < ANGULAR_WIDTH:
+        return X
+    return X / np.maximum(np.sqrt(np.einsum("ij,ij->i", X, X)), 1e-12)[:, None]
+
+
+def _exact(K: Array, targets: Array, folds: Folds, _: Any) -> Callable[[float], Array]:
+    def solve(penalty: float) -> Array:
+        A = K.copy().T
+        A[np.diag_indices(len(A))] += penalty
+        lower = cholesky(A, lower=True, overwrite_a=True, check_finite=False)
+        root = lapack.strtri(lower, lower=True, overwrite_c=True)[0]  # A^-1 = root^T root
+        half = root @ targets
+        # Leaving a fold out removes from `half` what the fold's columns of `root` can explain.
+        halves = []
+        for part in folds.parts[:-1]:
+            columns = root[:, part]
+            halves.append(half - columns @ np.linalg.solve(columns.T @ columns, columns.T @ half))
+        weights = (root.T @ np.hstack([*halves, half])).reshape(len(K), folds.count + 1, -1)
+        for slot, part in enumerate(folds.parts):
+            weights[part, slot] = 0  # they are zero already, but for rounding
+        return weights
+
+    return solve
+
+
+def _approximate(
+    K: Array, targets: Array, folds: Folds, learner: KernelRidge
+) -> Callable[[float], Array]:
+    """Nystroem's method: linear ridge on the similarities to the landmarks, whitened."""
+    inner = learner.similarity(learner.landmarks)
+    inner[np.diag_indices(len(inner))] += 0.02
+    root = lapack.strtri(cholesky(inner, lower=True, check_finite=False), lower=True)[0]
+    basis = blas.strmm(1.0, root, K.T, lower=True).T
+    grams = [basis[part].T @ basis[part] for part in folds.parts]
+    gram = sum(grams, basis[folds.n_held :].T @ basis[folds.n_held :])
+    moment = basis.T @ targets
+
+    def solve(penalty: float) -> Array:
+        weights = []
+        for part, unseen in zip(folds.parts, grams, strict=True):
+            A = gram - unseen
+            A[np.diag_indices(len(A))] += penalty + 1e-6 * len(K)  # above the Gram's rounding
+            factor = cho_factor(A.T, overwrite_a=True, check_finite=False)
+            right = moment - basis[part].T @ targets[part]
+            weights.append(root.T @ cho_solve(factor, right, check_finite=False))
+        return np.stack(weights, 1)
+
+    return solve

@@ -1,0 +1,157 @@
+"""Opinions about a node's class that come from features: its own, and the propagated ones."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from tfhnn.embedding import Embedding, Numbers, Topics
+from tfhnn.hypergraph import Hypergraph
+from tfhnn.learners.blend import Blend
+from tfhnn.learners.boosting import Boosting
+from tfhnn.learners.centroids import Centroids
+from tfhnn.learners.folds import Folds
+from tfhnn.learners.kernel import KernelRidge
+from tfhnn.learners.trees import Forest
+from tfhnn.matrices import map_rows, mapped, propagated, take
+from tfhnn.memory import row_blocks
+from tfhnn.nodes.base import Problem
+from tfhnn.nodes.search import Passing, choose_passing
+
+Array = NDArray[np.float32]
+
+SAMPLE_ROWS = 40_000  # labelled rows that the learners read; message passing uses all labels
+KERNEL_MARGIN = 0.02  # a kernel this much less accurate than the centroids is not worth its cost
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What the learners read, each with a row per node, and the hypergraph that was used."""
+
+    hg: Hypergraph
+    raw: Any
+    own: Any
+    propagated: Any
+
+
+@dataclass(frozen=True)
+class FeatureModel:
+    """Learners named "SOURCE KIND", and the blend of those that ignore the hypergraph."""
+
+    embedding: Embedding
+    passing: Passing
+    learners: dict[str, Any]
+    alone: Blend
+    n_slots: int
+
+    @classmethod
+    def fit(
+        cls, problem: Problem, folds: Folds, usable: Any, rng: np.random.Generator, stack: ExitStack
+    ) -> tuple[Self, Sources, dict[str, Array], Array]:
+        """The model, its sources, its held-out opinions, and the features-only probabilities.
+
+        `problem.train` is in the order of `folds`. `stack` keeps the sources open.
+        """
+        X, embedding = problem.X, Embedding.fit(problem.X, problem.encoder, rng)
+        folds, rows = folds[:SAMPLE_ROWS], problem.train.rows[:SAMPLE_ROWS]
+        own = stack.enter_context(mapped(embedding, X, embedding.width))
+        passing = choose_passing(problem.hg, own, rows, folds, problem.validation[:SAMPLE_ROWS])
+        sources = _sources(problem.hg, X, own, passing, stack)
+        samples = {"own": take(own, rows), "propagated": take(sources.propagated, rows)}
+        fits: dict[str, Any] = {}
+        for source, sample in samples.items():
+            fits[f"{source} centroids"] = linear = Centroids.fit(sample, folds)
+            kernel = KernelRidge.fit(sample, folds)
+            if folds.accuracy(kernel[1]) > folds.accuracy(linear[1]) - KERNEL_MARGIN:
+                fits[f"{source} kernel"] = kernel
+        if embedding.topics:  # the topics would miss a single word that decides the class
+            fits["raw words"] = Centroids.fit(_sparse_rows(X, rows), folds, presence=True)
+        # Trees are for a table's columns. Among word counts, a few common words are no table.
+        if embedding.numbers and (
+            problem.encoder.columns or embedding.numbers.width > 8 or not embedding.topics
+        ):
+            rival = max((fit[1] for n, fit in fits.items() if _is_own(n)), key=folds.accuracy)
+            numbers = samples["own"][:, : embedding.numbers.width]
+            if trees := Boosting.fit(numbers, folds, rival, rng):
+                fits["own trees"] = trees
+        opinions = {name: fit[1] for name, fit in fits.items()}
+        isolated = {name: opinion for name, opinion in opinions.items() if _is_own(name)}
+        y, ones = folds.y[: folds.n_held], np.ones((folds.n_held, 1), np.float32)
+        alone, proba = Blend.fit(isolated, _expected(isolated), ones, y, folds.shares, usable)
+        learners = {name: fit[0] for name, fit in fits.items()}
+        return cls(embedding, passing, learners, alone, folds.count + 1), sources, opinions, proba
+
+    @property
+    def expected(self) -> dict[str, float]:
+        return {name: weight / 2 for name, weight in _expected(self.learners).items()}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return vars(self.passing) | {"learners": " + ".join(self.learners)}
+
+    def only(self, slots: slice) -> Self:
+        learners = {name: learner.only(slots) for name, learner in self.learners.items()}
+        return replace(self, learners=learners, n_slots=len(range(self.n_slots)[slots]))
+
+    def sources(self, hg: Hypergraph, X: Any, stack: ExitStack) -> Sources:
+        own = stack.enter_context(mapped(self.embedding, X, self.embedding.width))
+        return _sources(hg, X, own, self.passing, stack)
+
+    def opinions(self, sources: Sources, propagated: bool) -> dict[str, Array]:
+        """Each of shape (n_nodes, n_slots, n_classes)."""
+        shape = self.n_slots, len(self.alone.shares)
+        return {
+            name: map_rows(
+                learner.scores, getattr(sources, name.split()[0]), shape[0] * shape[1]
+            ).reshape(-1, *shape)
+            for name, learner in self.learners.items()
+            if _is_own(name) != propagated
+        }
+
+    def blended(self, own: dict[str, Array]) -> Array:
+        """Probabilities from the features alone."""
+        n_nodes = len(next(iter(own.values())))
+        return self.alone.proba(own.items(), np.ones((n_nodes, 1), np.float32))
+
+    def beliefs(self, sources: Sources) -> Array:
+        return self.blended(self.opinions(sources, propagated=False))
+
+
+PARTS = (
+    FeatureModel,
+    Passing,
+    Embedding,
+    Numbers,
+    Topics,
+    Centroids,
+    KernelRidge,
+    Boosting,
+    Forest,
+)
+
+
+def _is_own(name: str) -> bool:
+    return not name.startswith("propagated")
+
+
+def _expected(names: Any) -> dict[str, float]:
+    """Starting weights. Centroids are overconfident, since they take columns as independent."""
+    if flexible := [name for name in names if name.endswith(("kernel", "trees"))]:
+        return dict.fromkeys(flexible, 2 / len(flexible))
+    return dict.fromkeys(names, 0.5 / len(names))
+
+
+def _sources(hg: Hypergraph, X: Any, own: Any, passing: Passing, stack: ExitStack) -> Sources:
+    hg = passing.hypergraph(hg, own)
+    Z = stack.enter_context(propagated(hg, own, passing.n_hops, passing.alpha))
+    return Sources(hg, X, own, Z)
+
+
+def _sparse_rows(X: Any, rows: NDArray[np.intp]) -> Any:
+    if sp.issparse(X):
+        return X[rows]
+    blocks = row_blocks(len(rows), X.shape[1])
+    return sp.vstack([sp.csr_array(take(X, rows[block])) for block in blocks], format="csr")

@@ -1,0 +1,63 @@
+"""Choosing how features are propagated. With no training in the loop, each trial is cheap."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfhnn.hypergraph import Hypergraph
+from tfhnn.learners.folds import Folds
+from tfhnn.learners.kernel import prepared
+from tfhnn.matrices import propagated, take
+from tfhnn.nodes.base import Labels
+
+DEPTHS = ((4, 0.3), (1, 0.0), (16, 0.1))  # n_hops and alpha; the first stands unless beaten
+EVIDENCE = 3.0  # standard errors by which a rival must win
+TRIAL_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Passing:
+    """How messages are passed."""
+
+    n_hops: int
+    alpha: float
+
+    def hypergraph(self, hg: Hypergraph, features: Any) -> Hypergraph:
+        return hg
+
+
+def choose_passing(
+    hg: Hypergraph, features: Any, rows: NDArray[np.intp], folds: Folds, validation: Labels
+) -> Passing:
+    """The setting under which ridge regression best predicts labels that it did not see."""
+    folds, validation = folds[:TRIAL_ROWS], validation[:TRIAL_ROWS]
+    rows = np.concatenate([rows[:TRIAL_ROWS], validation.rows])
+    truth = np.concatenate([folds.y, validation.y])
+
+    def errors(passing: Passing) -> NDArray[np.float32]:
+        settings = passing.hypergraph(hg, features), features, passing.n_hops, passing.alpha
+        with propagated(*settings, tolerance=1e-2) as Z:
+            return _ridge_errors(prepared(take(Z, rows)), truth, folds)
+
+    best, *rivals = (Passing(*depth) for depth in DEPTHS)
+    least = errors(best)
+    for rival in rivals:
+        gain = least - (found := errors(rival))
+        if gain.mean() > EVIDENCE * gain.std() / len(gain) ** 0.5:
+            best, least = rival, found
+    return best
+
+
+def _ridge_errors(Z: NDArray[np.float32], truth: Any, folds: Folds) -> NDArray[np.float32]:
+    """Squared errors: by exact leave-one-out for the rows of `folds`, and plainly for the rest."""
+    count = len(folds.y)
+    Z = Z - Z[:count].mean(0)
+    gram = (Z[:count].T @ Z[:count]).astype(np.float64)
+    gram[np.diag_indices(len(gram))] += 2 * np.trace(gram) / count + 1e-9
+    solved = Z[:count] @ np.linalg.inv(gram).astype(np.float32)
+    residual = Z @ (solved.T @ folds.targets()) + folds.shares
+    residual[np.arange(len(truth)), truth] -= 1
+    residual[:count] /= 1 - np.minimum(np.einsum("ij,ij->i", solved, Z[:count]), 0.99)[:, None]
+    return np.square(residual).sum(1)
