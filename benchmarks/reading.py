@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
@@ -36,12 +37,19 @@ def write_files(folder: Path, n_memberships: int) -> None:
     lines.select("node").write_csv(folder / "lines.txt", include_header=False, quote_style="never")
 
 
-def polars_table(folder: Path) -> tuple[int, int]:
+def polars_categorical(folder: Path) -> tuple[int, int]:
     table = pl.read_csv(folder / "table.csv", infer_schema=False)
     codes = table.select(
         pl.col(name).cast(pl.Categorical(pl.Categories(name))) for name in ("node", "group")
-    ).select(pl.all().to_physical().max() + 1)
-    return codes.row(0)
+    )
+    return codes.select(pl.all().to_physical().max() + 1).row(0)
+
+
+def polars_window(folder: Path) -> tuple[int, int]:
+    table = pl.read_csv(folder / "table.csv", infer_schema=False).with_row_index()
+    row = pl.col("index")
+    codes = table.select(row, node=row.first().over("node"), group=row.first().over("group"))
+    return codes.select((pl.col("node", "group") == row).sum()).row(0)
 
 
 def tfhnn_table(folder: Path) -> tuple[int, int]:
@@ -67,7 +75,8 @@ def xgi_lines(folder: Path) -> tuple[int, int]:
 
 
 def measure(reader, folder: Path) -> tuple[float, float, tuple[int, int]]:
-    __import__("xgi" if reader in (xgi_table, xgi_lines) else "clevercsv")
+    if reader in (xgi_table, xgi_lines):
+        import_module("xgi")
     start = time.perf_counter()
     counts = reader(folder)
     seconds = time.perf_counter() - start
@@ -87,9 +96,9 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
     print(f"{platform.machine()}, {pl.thread_pool_size()} threads, Polars {version('polars')}")
-    print(f"{'memberships':>12} {'reader':<13} {'seconds':>8} {'peak GiB':>9}")
+    print(f"{'memberships':>12} {'reader':<18} {'seconds':>8} {'peak GiB':>9}")
     for size in args.memberships:
-        readers = [polars_table, tfhnn_table, tfhnn_lines]
+        readers = [polars_categorical, polars_window, tfhnn_table, tfhnn_lines]
         readers += [xgi_table, xgi_lines] if size <= args.xgi_up_to else []
         with tempfile.TemporaryDirectory() as folder:
             in_fresh_process(write_files, Path(folder), size)
@@ -102,7 +111,7 @@ def main() -> None:
                 expected = expected or counts
                 if counts != expected:
                     sys.exit(f"{reader.__name__} found {counts} nodes and groups, not {expected}")
-                print(f"{size:>12,} {reader.__name__:<13} {seconds:>8.2f} {peak:>9.2f}", flush=True)
+                print(f"{size:>12,} {reader.__name__:<18} {seconds:>8.2f} {peak:>9.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -186,7 +186,7 @@ def _source_rows(hg: Hypergraph, ids: Sequence[Any], warn: bool = False) -> NDAr
     rows = np.full(hg.n_nodes, -1, np.intp)
     rows[found[used]] = used
     if len(twice := used[rows[found[used]] != used]):
-        repeated = dict.fromkeys(ids[i] for i in twice)
+        repeated = dict.fromkeys(ids[i] for i in twice.tolist())
         raise InputError(f"the features have several rows for {examples(repeated)}. Keep one each")
     if warn and len(spare := np.flatnonzero(found < 0)):
         message = (
@@ -226,7 +226,8 @@ def _numeric(X: Any) -> Any:
         X = X.detach().cpu().to_dense()
         X = (X.float() if X.element_size() < 4 else X).numpy()  # NumPy has no bfloat16
     try:
-        X = X if sp.issparse(X) or isinstance(X, np.memmap) else np.asarray(np.ma.filled(X, np.nan))
+        X = X.astype(np.float64).filled(np.nan) if np.ma.is_masked(X) else X
+        X = X if sp.issparse(X) or isinstance(X, np.memmap) else np.asarray(X)
         X = X.astype(np.float64) if X.dtype == object else X
     except (TypeError, ValueError) as error:
         raise InputError(

@@ -182,6 +182,18 @@ class NodeTable:
             raise InputError("it holds no labels. Fill in some")
         return by_node(ids, values.to_list(), rows)
 
+    def copies_of(self, labels: dict[Any, Any]) -> list[str]:
+        """The columns that agree with `labels` on every node, beyond what chance could do."""
+        given = pl.Series([labels.get(node) for node in self._nodes()], dtype=pl.String)
+        rows, given = self.table.filter(given.is_not_null()), given.drop_nulls()
+        numeric = given.cast(pl.Float64, strict=False).count() == len(given)
+        # Among thousands of columns of 0 and 1, some will match a handful of labels.
+        if given.n_unique() < 2 or (numeric and len(given) < 40):
+            return []
+        simple = [name for name in self.columns if not rows[name].dtype.is_nested()]
+        likely = [name for name in simple if str(rows[name][0]).startswith(given[0])]
+        return [name for name in likely if as_ids(rows[name], True).equals(given)]
+
     def features(
         self, ignore: Sequence[str], categories: Sequence[str], decimal: str | None
     ) -> pl.DataFrame:
@@ -213,13 +225,15 @@ class NodeTable:
         """A column of text as the numbers, dates or truth values that it spells, if it does."""
         text = self.table[name]
         numbers = as_numbers(text, decimal)
-        if numbers.count() and text.str.contains(r"^(0\d+|\d{20,})$").any():
+        whole = numbers.cast(pl.Int64, strict=False)
+        integral = (numbers == numbers.round()).all()
+        if integral and text.str.contains(r"^(0\d+|\d{20,})$").any():
             return text  # postcodes and serial numbers
         if numbers.count() == text.count():
-            whole = numbers.cast(pl.Int64, strict=False)
             return whole if whole.eq_missing(numbers).all() else numbers
         text = without_missing(text)
-        if numbers.count() >= MOSTLY * text.count():
+        either = numbers.fill_null(as_numbers(text, "," if decimal == "." else "."))
+        if either.count() >= MOSTLY * text.count():
             why = f"is not a number, as the rest are. Correct it, or use {flag('categories')}"
             refuse(self.table, name, numbers.is_null() & text.is_not_null(), why)
             return numbers

@@ -2,7 +2,9 @@
 
 import ast
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 
@@ -15,6 +17,13 @@ from tfhnn.io.values import decimal_mark, numbers_in, refuse
 
 # In order of trust: "Smith, J.; Doe, A." is two people.
 LIST_SEPARATORS = [";", "|", "\n", ",", " and "]
+
+
+class Extra(NamedTuple):
+    """Another column to carry along with the memberships, as `kept`."""
+
+    name: str
+    divides: bool = False  # whether it splits the table into hypergraphs, each with its own ids
 
 
 @dataclass(frozen=True)
@@ -59,15 +68,23 @@ def _unnamed(columns: list[str]) -> InputError:
 
 
 def memberships(
-    table: pl.DataFrame, options: Columns, separator: str, text: bool, keep: str | None
+    table: pl.DataFrame, options: Columns, separator: str, text: bool, extra: Extra | None
 ) -> pl.DataFrame:
-    """The rows that `assemble` takes, with the column `keep` carried along as `kept`."""
-    columns = [name for name in columns_of(table) if name != keep]
+    """The rows that `assemble` takes."""
+    columns, keep = columns_of(table), None
+    if extra is not None:
+        usual = matching(columns, names.HYPERGRAPH)
+        keep = find_column(columns, extra.name or (usual[0] if len(usual) == 1 else None))
+        if keep is None:
+            raise InputError(f"name the column of hypergraphs with {flag('hypergraph_column')}")
+        columns.remove(keep)
     group, member = options.find(columns)
-    groups = as_ids(table[group], text) if group else pl.int_range(table.height, eager=True)
+    keys = groups = as_ids(table[group], text) if group else pl.int_range(table.height, eager=True)
+    if extra and extra.divides:
+        keys = table.select(pl.struct(keep, groups.alias(ROW)).rank("dense")).to_series()
     members = table[member]
     if members.dtype == pl.String:
-        members = _split(members, groups, options.list_separator)
+        members = _split(members, keys, options.list_separator)
     listed = isinstance(members.dtype, pl.List | pl.Array)
     if group is None and not listed:
         raise _unnamed(columns)
@@ -76,7 +93,7 @@ def memberships(
     rows = table.select(ROW, group=groups, node=members, **({"kept": table[keep]} if keep else {}))
     if options.weighted:
         rest = [name for name in columns if name not in (group, member)]
-        rows = _with_weights(rows, table, rest, options, separator)
+        rows = rows.with_columns(_weights(table, keys, members, rest, options, separator))
     if listed:
         rows = rows.explode("node", empty_as_null=True)
         if rows["node"].dtype == pl.String:
@@ -147,9 +164,15 @@ def _check_ungrouped(table: pl.DataFrame, group: str, listed: bool) -> None:
         refuse(table, group, gaps, "could mean no group or the group above. Fill in the group")
 
 
-def _with_weights(
-    rows: pl.DataFrame, table: pl.DataFrame, columns: list[str], options: Columns, separator: str
-) -> pl.DataFrame:
+def _weights(
+    table: pl.DataFrame,
+    groups: pl.Series,
+    members: pl.Series,
+    columns: list[str],
+    options: Columns,
+    separator: str,
+) -> Iterator[pl.Series]:
+    """The columns `weight` and `member_weight`, if the table has them."""
     weight = find_column(columns, options.weight_column, names.WEIGHT, "weight_column")
     quantity = find_column([] if options.weight_column else columns, None, names.QUANTITY)
     if weight and matching([weight], names.QUANTITY):
@@ -160,19 +183,16 @@ def _with_weights(
     for name in used:
         values = numbers_in(table, name, decimal)
         refuse(table, name, (values < 0) | values.is_infinite(), f"is no valid weight. {cure}")
-        pairs = rows.select("group", value=values)
-        value = pl.col("value")
-        varies = (
-            name == quantity
-            or pairs.select((value.min().over("group") != value.max().over("group")).any()).item()
+        low, high = pl.DataFrame({"group": groups, "value": values}).select(
+            low=pl.col("value").min().over("group"), high=pl.col("value").max().over("group")
         )
+        varies = name == quantity or (low != high).filter(groups.is_not_null()).any()
         if varies and name != used[-1]:
             raise InputError(
                 f"{weight!r} and {quantity!r} both weigh members. Choose one with "
                 + flag("weight_column")
             )
-        unknown = value.is_null() if varies else value.max().over("group").is_null()
-        needed = rows["group"].is_not_null() & rows["node"].is_not_null()
-        refuse(table, name, pairs.select(unknown).to_series() & needed, f"needs a weight. {cure}")
-        rows = rows.with_columns(values.alias("member_weight" if varies else "weight"))
-    return rows
+        needed = groups.is_not_null() & members.is_not_null()
+        lacking = (values if varies else high).is_null() & needed
+        refuse(table, name, lacking, f"needs a weight. {cure}")
+        yield values.alias("member_weight" if varies else "weight")

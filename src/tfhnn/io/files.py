@@ -10,14 +10,14 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
+import chardet
 
 from tfhnn.errors import InputError
 
 MAX_BYTES = 4 << 30  # after unpacking
 MAX_EXPANSION = 500  # how much larger than a packed file its contents may be
 ALWAYS_UNPACKED = 128 << 20  # contents this small are safe however well they pack
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets write
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]  # what spreadsheets write
 
 
 def is_path(source: Any) -> bool:
@@ -69,18 +69,14 @@ def _check_size(size: int, limit: int) -> None:
 
 def as_utf8(data: bytes, encoding: str | None = None) -> bytes:
     """Text as UTF-8 with no byte-order mark, its lines ending in a line feed alone."""
-    if encoding is not None:
-        try:
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"cannot decode it as {encoding}. Name another encoding") from error
-    elif not data.isascii():  # ASCII is UTF-8 as it stands
-        # Ids look like noise to the library, so its threshold for noise is lifted.
-        match = from_bytes(data, cp_isolation=ENCODINGS, threshold=99, preemptive_behaviour=False)
-        data = str(match.best() or "\0").encode()
+    if encoding is None and not data.isascii():  # ASCII is UTF-8 as it stands
+        found = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)
+        encoding = found["encoding"] or "utf-8"
+    cure = "Save it as CSV in UTF-8, or name its encoding with --encoding (in Python, encoding=...)"
+    try:
+        data = data.decode(encoding).removeprefix("\ufeff").encode() if encoding else data
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"it is not text in the encoding {encoding}. {cure}") from error
     if b"\0" in data:
-        raise InputError(
-            "it is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8, "
-            "or name its encoding with --encoding (in Python, encoding=...)"
-        )
+        raise InputError(f"it holds a zero byte, so it is not text. {cure}")
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data

@@ -2,14 +2,15 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO, TextIOWrapper
-from itertools import islice
 from typing import Any, NamedTuple
 
 import polars as pl
+from clevercsv.consistency import ConsistencyDetector
+from clevercsv.dialect import SimpleDialect
 
 from tfhnn.errors import InputError, examples
 from tfhnn.inputs.tables import as_frame, is_pandas, is_table
@@ -18,8 +19,8 @@ from tfhnn.io.files import as_utf8, is_path, read_bytes, suffix
 from tfhnn.io.formulas import unescaped
 
 ROW = "\0row"  # the column of row numbers, under a name that no file can use
-SEPARATORS = [",", ";", "\t", "|"]
-SAMPLE_BYTES = 16_384
+SEPARATORS = ["\t", ";", ",", "|"]  # a tie goes to the one least likely to be inside a cell
+SAMPLE_BYTES = 8192
 HEAD_ROWS = 100
 TITLE_ROWS = 10  # the most that may stand above a header
 MAX_COLUMNS = 100_000
@@ -40,31 +41,38 @@ class Grid:
 
     data: bytes
     separator: str
+    guessed: bool = False  # whether the separator was worked out, not given
 
-    def rows(self) -> Iterator[Row]:
-        """Every row that is not empty."""
-        text = TextIOWrapper(BytesIO(self.data), "utf-8", newline="")
-        # Spaces before a closing separator are harmless, so the parser cannot be strict.
-        reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True)
-        number = 0
+    def rows(self, most: int | None = None) -> list[Row]:
+        """The rows that are not empty."""
+        # A strict reader refuses spaces after a closing quotation mark, and they are harmless.
+        gap = re.compile(f'("(?:[^"]|"")*+")(?: +(?={re.escape(self.separator)}|$))?')
+        lines = TextIOWrapper(BytesIO(self.data), "utf-8", newline="")
+        tidy = (gap.sub(r"\1", line) if '" ' in line else line for line in lines)
+        reader = csv.reader(tidy, delimiter=self.separator, skipinitialspace=True, strict=True)
+        rows: list[Row] = []
+        number, usual_limit = 0, csv.field_size_limit(2**31 - 1)  # one cell may list a huge group
         try:
             for number, cells in enumerate(reader, 1):
-                if cells and "\n" in cells[-1] and self.data.endswith(cells[-1].encode()):
-                    raise csv.Error  # the cell ran to the end of the file
                 cells = [cell.strip() for cell in cells]
                 while cells and not cells[-1]:
                     cells.pop()
                 if cells:
-                    yield Row(number, cells)
+                    rows.append(Row(number, cells))
+                if len(rows) == most:
+                    break
         except csv.Error as error:
             raise InputError(
-                f"near row {number or 1}, a quotation mark is never closed or a cell is over the "
-                f"limit of {csv.field_size_limit():,} characters. Correct that row"
+                f"in row {number + 1}, a quotation mark is never closed, or is closed in the "
+                "middle of a cell. Correct that row"
             ) from error
+        finally:
+            csv.field_size_limit(usual_limit)
+        return rows
 
     @cached_property
     def head(self) -> list[Row]:
-        return list(islice(self.rows(), HEAD_ROWS))
+        return self.rows(HEAD_ROWS)
 
     def table(self, columns: list[str], start: int) -> pl.DataFrame:
         """The rows from number `start` on, with null in the empty cells."""
@@ -109,10 +117,10 @@ class Grid:
         """Every filled cell in reading order, with its row, for rows of any lengths."""
         if b'"' in self.data:
             rows = pl.DataFrame(
-                list(self.rows()), {ROW: pl.UInt32, "cell": pl.List(pl.String)}, orient="row"
+                self.rows(), {ROW: pl.UInt32, "cell": pl.List(pl.String)}, orient="row"
             )
         else:
-            lines = pl.Series("cell", self.data.decode().split("\n"))
+            lines = pl.read_lines(self.data, name="cell").to_series()
             rows = lines.str.split(self.separator).to_frame().with_row_index(ROW, 1)
         return rows.explode("cell").with_columns(self._cleaned(pl.col("cell"))).drop_nulls()
 
@@ -142,7 +150,9 @@ def open_table(
         data = re.sub(rb"(?m)^```.*$", b"", data)
     if hint := re.match(rb'"?sep=(.)"?(?=\n)', data):  # Excel's way of naming the separator
         data, separator = data[hint.end() :], separator or hint[1].decode()
-    separator = "\t" if separator in ("tab", r"\t") else separator or _find_separator(data)
+    if not separator:
+        return Grid(data, _find_separator(data), guessed=True)
+    separator = "\t" if separator in ("tab", r"\t") else separator
     if len(separator.encode()) != 1 or separator in '"\n\r':
         raise InputError(f"the separator must be one character, such as ';', not {separator!r}")
     return Grid(data, separator)
@@ -157,18 +167,19 @@ def _parquet(data: bytes) -> pl.DataFrame:
 
 def _find_separator(data: bytes) -> str:
     """Where no line has any of the usual separators, cells are separated by spaces."""
-    from clevercsv import Detector
-
     # A sample that ends inside a line would make the rows look ragged.
     sample = data[: data.find(b"\n", SAMPLE_BYTES, 16 * SAMPLE_BYTES) + 1 or 16 * SAMPLE_BYTES]
-    dialect = Detector().detect(sample.decode(errors="ignore"), delimiters=SEPARATORS)
-    return getattr(dialect, "delimiter", "") or " "
+    dialects = [SimpleDialect(mark, '"', "") for mark in SEPARATORS if mark.encode() in sample]
+    text = sample.decode(errors="ignore")
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores(text, dialects)
+    best = max(dialects, key=lambda dialect: scores[dialect].Q or 0, default=None)
+    return str(best.delimiter) if best else " "
 
 
 def _distinct(columns: list[str]) -> list[str]:
     names = [name or f"column {i}" for i, name in enumerate(columns, 1)]
     if len(set(names)) < len(names):
-        twice = dict.fromkeys(name for name in names if names.count(name) > 1)
+        twice = (name for name, count in Counter(names).items() if count > 1)
         raise InputError(f"more than one column is named {examples(twice)}. Rename them")
     return names
 

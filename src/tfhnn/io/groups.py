@@ -11,9 +11,9 @@ from tfhnn.errors import InputError, check_choice, examples
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import names
 from tfhnn.io import cornell, hif
-from tfhnn.io.columns import Columns, memberships
+from tfhnn.io.columns import Columns, Extra, memberships
 from tfhnn.io.files import is_path, reading
-from tfhnn.io.grid import ROW, TITLE_ROWS, Grid, Row, columns_of, open_table
+from tfhnn.io.grid import ROW, TITLE_ROWS, Grid, Row, open_table
 from tfhnn.io.headers import is_number, under_header
 from tfhnn.io.lines import line_memberships
 from tfhnn.io.memberships import as_ids, assemble, factorise
@@ -91,7 +91,7 @@ def read_hypergraphs(
         As for `read_hypergraph`.
     """
     with reading(source):
-        rows = _rows_with(source, hypergraph_column or names.HYPERGRAPH, **options)
+        rows = _rows_with(source, Extra(hypergraph_column or "", divides=True), **options)
         rows = rows.with_columns(hypergraph=as_ids(rows["kept"], is_path(source)))
         refuse(rows, "hypergraph", rows["hypergraph"].is_null(), "names no hypergraph. Fill it in")
         parts = rows.partition_by("hypergraph", as_dict=True)
@@ -113,7 +113,7 @@ def read_times(source: Any, column: str = "time", **options: Any) -> NDArray[np.
         As for `read_hypergraph`.
     """
     with reading(source):
-        rows = _rows_with(source, column, **options).drop_nulls("group")
+        rows = _rows_with(source, Extra(column), **options).drop_nulls("group")
         table = rows.select(ROW, pl.col("kept").alias(column))
         times = as_dates(table, column) if table[column].dtype == pl.String else table[column]
         if times is not None and times.dtype in (pl.Date, pl.Datetime):
@@ -130,7 +130,7 @@ def read_times(source: Any, column: str = "time", **options: Any) -> NDArray[np.
 
 def _rows_with(
     source: Any,
-    keep: str | names.Usual,
+    extra: Extra,
     *,
     format: str | None = None,
     separator: str | None = None,
@@ -138,7 +138,7 @@ def _rows_with(
     sheet: str | None = None,
     **columns: Any,
 ) -> pl.DataFrame:
-    rows = _rows(source, Columns(**columns), keep, format, separator, encoding, sheet)
+    rows = _rows(source, Columns(**columns), extra, format, separator, encoding, sheet)
     if "kept" not in rows:
         raise InputError("one group a line leaves no room for another column. Give a table")
     return rows
@@ -147,22 +147,22 @@ def _rows_with(
 def _rows(
     source: Any,
     columns: Columns,
-    keep: str | names.Usual | None,
+    extra: Extra | None,
     format: str | None,
     separator: str | None,
     encoding: str | None,
     sheet: str | None,
 ) -> pl.DataFrame:
-    """A row for each membership, with the column `keep` carried along as `kept`."""
+    """A row for each membership, as `assemble` takes them."""
     if format is not None:
         check_choice("format", format, FORMATS)
     if is_path(source):
         source = cornell.file_in(Path(source)) if Path(source).is_dir() else source
         if format == "hif" or (format is None and hif.is_json(source)):
-            attribute = "hypergraph" if isinstance(keep, tuple) else keep
+            attribute = (extra.name or "hypergraph") if extra else None
             return hif.hif_memberships(hif.load(source, encoding), columns.weighted, attribute)
         if format is None and cornell.is_timed(source):
-            return cornell.timed_memberships(source, keep is not None)
+            return cornell.timed_memberships(source, extra is not None and not extra.divides)
         format = format or ("lines" if cornell.is_hyperedges(source) else None)
     table = open_table(source, separator, encoding, sheet)
     if isinstance(table, Grid):
@@ -178,10 +178,7 @@ def _rows(
             return line_memberships(grid, format)
     elif format in ("lines", "named-lines"):
         raise InputError(f"format {format!r} is for text files. Name the table's columns instead")
-    if isinstance(keep, tuple):
-        keep = names.find_column(columns_of(table), None, keep, "hypergraph_column") or "hypergraph"
-    kept = keep and names.find_column(columns_of(table), keep)
-    return memberships(table, columns, separator or ",", is_path(source), kept)
+    return memberships(table, columns, separator or ",", is_path(source), extra)
 
 
 def _find_header(grid: Grid, columns: Columns) -> Row | None:
@@ -194,15 +191,16 @@ def _find_header(grid: Grid, columns: Columns) -> Row | None:
         named = groups + names.matching(row.cells, names.MEMBERS)
         # In a file of tags, "group" and "users" are just words, and turn up in other rows too.
         unique = not any(name in cells for cells in below for name in named)
+        lone = all(other.n_filled == 1 for other in above)
         if columns.is_header(row.cells):
             if lists == row.cells[-1:] and width <= 2 and not widest:
                 return None  # lists that spill into the cells to the right: one group a line
-            titled = all(other.n_filled <= max(2, width - 1) for other in above)
+            seen = {cell for cells in (row.cells, *below) for cell in cells if cell}
+            titled = all(o.n_filled <= max(2, width - 1) and o.cells[0] not in seen for o in above)
             if given or (titled and (unique + widest + (not above)) >= 2):
                 return row
-        elif named and width == 2 and unique and widest and not given:
-            if all(other.n_filled == 1 for other in above):
-                return row
+        elif named and width == 2 and unique and widest and lone and not given:
+            return row  # one name is enough to tell two columns apart
     if given:
         raise InputError(
             f"no header has the columns {examples(given)}. The first row is "

@@ -76,7 +76,7 @@ def _is_header(rows: list[Row], given: list[str], hg: Hypergraph | None) -> bool
         return False
     if any(below and all(map(is_number, below)) > is_number(cell) for cell, below in pairs):
         return True
-    if len(fresh) < len(top) or any(map(is_number, top)):
+    if len(top) == 1 or len(fresh) < len(top) or any(map(is_number, top)):
         return False
     # A first row that is like no other in a column whose values keep coming back.
     if hg is not None or any(len(set(below)) * 2 <= len(below) > 0 for _, below in pairs):

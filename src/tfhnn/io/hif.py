@@ -96,26 +96,19 @@ def hif_memberships(document: Any, weighted: bool, keep: str | None) -> pl.DataF
         }
     ).with_row_index(ROW, 1)
     before, after = [None] * len(nodes), [None] * len(incidences)
-    if weighted:
-        rows = rows.with_columns(
-            weight=pl.Series([*before, *_weights(edges), *after], dtype=pl.Float64),
-            member_weight=_placed(_weights(incidences), 0, len(nodes) + len(edges)),
-        )
-        # A membership listed twice counts once, unless it was given weights to add up.
-        rows = (
-            rows.filter(
-                pl.struct("group", "node").is_first_distinct()
-                | pl.col("member_weight").is_not_null()
-                | pl.col("weight").is_not_null()
-            )
-            if keep is None
-            else rows
-        )
     if keep is not None:
         values = [_as_text(edge.get("attrs", {}).get(keep)) for edge in edges]
         kept = pl.Series([*before, *values, *after], dtype=pl.String)
         rows = rows.with_columns(kept=kept).with_columns(pl.col("kept").max().over("group"))
-    return rows
+    if not weighted:
+        return rows
+    rows = rows.with_columns(
+        weight=pl.Series([*before, *_weights(edges), *after], dtype=pl.Float64),
+        member_weight=_placed(_weights(incidences), 0, len(nodes) + len(edges)),
+    )
+    # A membership listed twice counts once, unless it was given weights to add up.
+    weighed = pl.any_horizontal(pl.col("weight", "member_weight").is_not_null())
+    return rows.filter(weighed | pl.struct("group", "node").is_first_distinct())
 
 
 def _placed(values: pl.Series, at: int, gap: int) -> pl.Series:

@@ -62,7 +62,7 @@ def join_files(
         hg, ids = _with_nodes(hg, list(known), labels.path or features.path)
         known = dict(zip(ids, known.values(), strict=True))
     if features.used and table is not None:
-        hg, X = _table_features(hg, table, features, label_column)
+        hg, X = _table_features(hg, table, features, label_column, known or {})
     elif features.used and features.path is not None:
         hg, X = _array_features(hg, features, encoding)
     return hg, X, known
@@ -103,13 +103,21 @@ def _with_nodes(hg: Hypergraph, ids: list[Any], path: Any) -> tuple[Hypergraph, 
 
 
 def _table_features(
-    hg: Hypergraph, table: NodeTable, file: FeatureFile, label_column: str | None
+    hg: Hypergraph,
+    table: NodeTable,
+    file: FeatureFile,
+    label_column: str | None,
+    labels: dict[Any, Any],
 ) -> tuple[Hypergraph, Any]:
     # The labels must not come back as a feature, even from another file.
     label = names.spelling(label_column or "")
     named = label and not label.removeprefix("column").isdigit()
     leaks = [name for name in table.columns if named and names.spelling(name) == label]
     with reading(file.path):
+        for name in [name for name in table.copies_of(labels) if name not in leaks]:
+            message = f"{file.path}: column {name!r} repeats the labels, so it is not a feature"
+            warnings.warn(message, DataWarning, stacklevel=2)
+            leaks.append(name)
         X = table.features([*file.ignore, *leaks], file.categories, file.decimal)
     if X.width == 1 and hif.is_json(file.path):
         return hg, None

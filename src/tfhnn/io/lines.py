@@ -10,7 +10,7 @@ from tfhnn.inputs.names import flag
 from tfhnn.io.grid import ROW, TITLE_ROWS, Grid, Row
 from tfhnn.io.memberships import as_ids
 
-SAMPLE_CELLS = 200_000
+SAMPLE_CELLS = 50_000
 UNIFORM = 0.8  # the share of rows of one length that makes a file look like a table
 FEW_ROWS = 8  # too few to show that the first cells are of another kind than the rest
 PAIR_HEADERS = (["source", "target"], ["from", "to"], ["src", "dst"])
@@ -29,6 +29,8 @@ def line_memberships(grid: Grid, format: str | None) -> pl.DataFrame:
         cells, format = cells.slice(row.n_filled), format or implied
         if implied:
             break
+    if grid.guessed and grid.separator == "," and b'"' not in grid.data:
+        _check_commas(grid)
     if format is None:
         _check_layout(cells)
     if format != "named-lines":
@@ -73,6 +75,17 @@ def _format_under(cells: list[str], below: pl.Series, forced: bool) -> str | Non
 
 def _share(marks: pl.Series) -> float:
     return int(marks.sum()) / max(1, len(marks))
+
+
+def _check_commas(grid: Grid) -> None:
+    """In "Li, J.; Ng, A." the commas are the more regular, but do not separate the members."""
+    for mark in "\t;":
+        rows = [row for row in grid.head if any(mark in cell for cell in row.cells)]
+        if 2 * len(rows) > len(grid.head):
+            raise InputError(
+                f"either ',' or {mark!r} could separate the members in row {rows[0].number}. "
+                f"Say which with {flag('separator')}"
+            )
 
 
 def _check_layout(cells: pl.DataFrame) -> None:

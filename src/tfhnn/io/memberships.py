@@ -20,8 +20,8 @@ def assemble(rows: pl.DataFrame) -> Hypergraph:
     """
     groups, group_codes = factorise(rows["group"])
     nodes, node_codes = factorise(rows["node"], ascending=True)
-    both = (group_codes >= 0) & (node_codes >= 0)
-    both = slice(None) if both.all() else both
+    complete = (group_codes >= 0) & (node_codes >= 0)
+    both = slice(None) if complete.all() else complete
     entries = np.ones(rows.height, bool)
     if "member_weight" in rows:
         entries = rows["member_weight"].fill_null(1.0).to_numpy()
@@ -44,22 +44,17 @@ def factorise(ids: pl.Series, ascending: bool = False) -> tuple[Sequence[Any], N
 
     With `ascending`, ids that are all whole numbers are put in numerical order.
     """
-    if ids.dtype == pl.String:
-        keys = ids.cast(pl.Categorical(pl.Categories.random())).to_physical()
-    else:
-        keys = ids.rank("dense")
-    codes = keys.cast(pl.Int32).fill_null(-1).to_numpy()
-    # The last slot belongs to null. Writing backwards leaves each key's first row in its slot.
-    first = np.full(codes.max(initial=-1) + 2, -1)
-    first[codes[::-1]] = np.arange(len(codes))[::-1]
-    first = np.sort(first[:-1][first[:-1] >= 0])
+    # Each row's first occurrence. This is about twice as fast as a cast to Categorical.
+    numbered = ids.to_frame("id").with_row_index()
+    origins = numbered.select(pl.col("index").first().over("id")).to_series()
+    first = (origins.eq(numbered["index"]) & ids.is_not_null()).arg_true()
     distinct = ids.gather(first)
     if ascending and (numbers := _whole_numbers(distinct)) is not None:
         order = numbers.arg_sort()
-        first, distinct = first[order.to_numpy()], distinct.gather(order)
-    position = np.full(codes.max(initial=-1) + 2, -1, np.int32)
-    position[codes[first]] = np.arange(len(first))
-    return distinct.to_list(), position[codes]
+        first, distinct = first.gather(order), distinct.gather(order)
+    position = np.full(len(ids), -1, np.int32)
+    position[first.to_numpy()] = np.arange(len(first))
+    return distinct.to_list(), position[origins.to_numpy()]
 
 
 def _whole_numbers(ids: pl.Series) -> pl.Series | None:
@@ -74,6 +69,8 @@ def as_ids(column: pl.Series, text: bool) -> pl.Series:
         column = column.fill_nan(None)
         whole = column.cast(pl.Int64, strict=False)
         column = whole if whole.eq_missing(column).all() else column
-    if text:  # an accented letter has two encodings, and macOS uses the rarer one
-        return column.cast(pl.String).str.normalize("NFC")
-    return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum, pl.Null) else column
+    if text or column.dtype in (pl.Categorical, pl.Enum, pl.Null):
+        column = column.cast(pl.String)
+    if text and (column.str.len_bytes() > column.str.len_chars()).any():
+        return column.str.normalize("NFC")  # "é" can be one character or two, and looks the same
+    return column

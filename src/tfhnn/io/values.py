@@ -53,9 +53,9 @@ def decimal_mark(columns: Iterable[pl.Series], given: str | None, separator: str
     text = pl.concat(
         [pl.Series([], dtype=pl.String), *(c for c in columns if c.dtype == pl.String)]
     )
-    marked = text.filter(text.str.contains(r"\d[.,]\d")).head(1_000_000).unique(maintain_order=True)
-    if separator != ";" and not marked.str.contains(",").any():
+    if separator != ";" and not text.str.contains(",", literal=True).any():
         return "."
+    marked = text.filter(text.str.contains(r"\d[.,]\d")).head(200_000).unique(maintain_order=True)
     with_point, with_comma = (as_numbers(marked, mark).is_not_null() for mark in ".,")
     points, commas = (with_point & ~with_comma).sum(), (with_comma & ~with_point).sum()
     either = marked.filter(with_point & with_comma)
