@@ -96,7 +96,7 @@ class DeepHGNN(Rival):
         return self.last(self.drop(x))
 
     def optimiser(self, learning_rate: float, weight_decay: float) -> torch.optim.Optimizer:
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": self.layers.parameters(), "weight_decay": 0.01},
             {"params": [*self.first.parameters(), *self.last.parameters()]},
         ]
