@@ -12,12 +12,7 @@ from tfhnn import Hypergraph, InputError
 from tfhnn.io import write_matrix, write_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::tfhnn.DataWarning")
-seeded = settings(
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=40)
-)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 
 AWKWARD = ["007", "7", "NA", "null", "1e3", "9" * 23, "New York", "-1", "=1+1", "'=1", "'-1", "@a"]
 texts = st.sampled_from(AWKWARD) | st.text(
