@@ -8,6 +8,13 @@ from tfhnn.errors import DataWarning, InputError, MissingExtraError, TFHNNError
 if TYPE_CHECKING:
     from tfhnn.hypergraph import Hypergraph
     from tfhnn.io import read_features, read_hypergraph, read_labels, write_hypergraph
+    from tfhnn.links import (
+        LinkPredictor,
+        TFHNNLinkPredictor,
+        evaluate_links,
+        sample_negatives,
+        split_hyperedges,
+    )
     from tfhnn.model import load
     from tfhnn.nodes.default import NodeClassifier
     from tfhnn.nodes.paper import TFHNNClassifier
@@ -19,20 +26,30 @@ __all__ = [
     "DataWarning",
     "Hypergraph",
     "InputError",
+    "LinkPredictor",
     "MissingExtraError",
     "NodeClassifier",
     "TFHNNClassifier",
     "TFHNNError",
+    "TFHNNLinkPredictor",
+    "evaluate_links",
     "load",
     "propagate",
     "read_features",
     "read_hypergraph",
     "read_labels",
+    "sample_negatives",
+    "split_hyperedges",
     "write_hypergraph",
 ]
 
 # Names load on first use, so that `import tfhnn` and `tfhnn --help` pay for no numerical library.
 _HOMES = {
+    "split_hyperedges": "links",
+    "sample_negatives": "links",
+    "evaluate_links": "links",
+    "TFHNNLinkPredictor": "links",
+    "LinkPredictor": "links",
     "NodeClassifier": "nodes.default",
     "load": "model",
     "TFHNNClassifier": "nodes.paper",

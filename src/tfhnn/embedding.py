@@ -86,8 +86,11 @@ class Topics:
     def width(self) -> int:
         return self.basis.shape[1]
 
+    def words(self, block: Any) -> sp.csr_array:
+        return _tf_idf(sp.csr_array(block), self.idf)
+
     def __call__(self, block: Any) -> Array:
-        return _tf_idf(sp.csr_array(block), self.idf) @ self.basis - self.mean
+        return self.words(block) @ self.basis - self.mean
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,17 @@ class Embedding:
     def __call__(self, block: Any) -> Array:
         parts = [part(block) for part in (self.numbers, self.topics) if part]
         return parts[0] if len(parts) == 1 else np.hstack(parts)
+
+
+def random_signs(seed: int, n_rows: int, width: int) -> Array:
+    """A signature of 1 and -1 for each row. NumPy keeps raw bits the same in every release."""
+    words = np.random.PCG64(seed).random_raw(n_rows * width // 64 + 1).astype("<u8")
+    bits = np.unpackbits(words.view(np.uint8), count=n_rows * width).view(np.int8)
+    return (2 * bits - 1).astype(np.float32).reshape(n_rows, width)
+
+
+def unit_rows(X: Array) -> Array:
+    return X / np.maximum(np.sqrt(np.einsum("ij,ij->i", X, X)), 1e-12)[:, None]
 
 
 def _dense(block: Any, columns: NDArray[np.intp]) -> NDArray[Any]:

@@ -69,8 +69,7 @@ class Hypergraph:
         flat, offsets = _flatten(hyperedges)
         vars(self)["nodes"] = _default_order(flat) if nodes is None else _as_ids(nodes, "nodes")
         members = self.positions(flat, "List every member in `nodes`, or leave `nodes` out")
-        shape = len(offsets) - 1, self.n_nodes
-        self._fill(sp.csr_array((np.ones(len(flat), bool), members, offsets), shape), weights, ids)
+        self._fill(self._rows(offsets, members), weights, ids)
 
     @classmethod
     def from_incidence(
@@ -105,6 +104,17 @@ class Hypergraph:
         by_edge = by_edge.astype(np.float64 if weighted_members else bool, copy=False)
         self._fill(by_edge, weights, hyperedge_ids)
         return self
+
+    def _rows(self, offsets: ArrayLike, members: Any) -> sp.csr_array:
+        shape = np.size(offsets) - 1, self.n_nodes
+        return sp.csr_array((np.ones(len(members), bool), members, offsets), shape, copy=True)
+
+    def _sibling(self, by_edge: Any, weights: Any = None, ids: Any = None) -> "Hypergraph":
+        """Other hyperedges on these nodes, which need no second check or index."""
+        sibling = Hypergraph.__new__(Hypergraph)
+        vars(sibling).update({k: v for k, v in vars(self).items() if k in ("nodes", "_position")})
+        sibling._fill(by_edge, weights, ids)
+        return sibling
 
     def _fill(self, by_edge: Any, weights: Any, ids: Iterable[Hashable] | None) -> None:
         by_edge.sum_duplicates()
@@ -225,22 +235,30 @@ class Hypergraph:
             H.data = _check_weights(member_weights, "member_weights")
             if H.data.shape != self.members.shape:
                 raise InputError(f"give a member weight for each of {self.n_memberships:,} members")
-        return Hypergraph.from_incidence(
-            H,
-            nodes=self.nodes,
-            weights=self.weights if weights is None else weights,
-            hyperedge_ids=self.hyperedge_ids,
-            weighted_members=True,
-        )
+        weights = self.weights if weights is None else weights
+        return self._sibling(H.T.astype(np.float64, copy=True), weights, self.hyperedge_ids)
 
     def select(self, hyperedges: ArrayLike) -> "Hypergraph":
         """The same nodes with some of the hyperedges, chosen by position or by a boolean mask."""
-        kept = np.arange(self.n_hyperedges)[np.asarray(hyperedges)]
-        chosen = Hypergraph.__new__(Hypergraph)
-        vars(chosen)["nodes"] = self.nodes
-        ids = map(self.hyperedge_ids.__getitem__, kept.tolist())
-        chosen._fill(self.incidence().T[kept], self.weights[kept], ids)
-        return chosen
+        chosen = np.asarray(hyperedges)
+        kept = np.arange(self.n_hyperedges)[chosen if chosen.size else []]
+        ids = None  # a hyperedge may be chosen twice, and then ids could not be told apart
+        if np.bincount(kept).max(initial=0) < 2:
+            numbered = self.hyperedge_ids == range(self.n_hyperedges)
+            ids = kept.tolist() if numbered else map(self.hyperedge_ids.__getitem__, kept.tolist())
+        by_edge = self.incidence(bool if self.member_weights is None else np.float64).T
+        return self._sibling(by_edge[kept], self.weights[kept], ids)
+
+    def with_hyperedges(self, hyperedges: Iterable[Iterable[Hashable]]) -> "Hypergraph":
+        """The same nodes with other hyperedges, given by id."""
+        flat, offsets = _flatten(hyperedges)
+        return self.with_positions(offsets, self.positions(flat))
+
+    def with_positions(self, offsets: ArrayLike, members: ArrayLike) -> "Hypergraph":
+        """The same nodes with other hyperedges, given like `offsets` and `members`."""
+        by_edge = self._rows(offsets, members)
+        by_edge.check_format()
+        return self._sibling(by_edge)
 
 
 def check_hypergraph(hg: Any) -> None:

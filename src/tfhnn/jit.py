@@ -20,6 +20,7 @@ WORK_PER_THREAD = 2 * 10**6  # simple steps that repay starting a thread
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on the first call, and keep the result on disk where a cache can be written."""
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options["fastmath"] = {"reassoc", "contract"}  # lets dot products be vectorised
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # a read-only installation with no home folder

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from tfhnn.devices import torch_device
+from tfhnn.embedding import random_signs
 from tfhnn.errors import check_integer, check_number
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import FeatureEncoder
@@ -69,7 +70,7 @@ class Standardiser:
     def __call__(self, hg: Hypergraph, X: Any, fitted_nodes: Sequence[Any]) -> Any:
         if X is None:
             shape = len(fitted_nodes), SIGNATURE_WIDTH
-            signatures = np.random.default_rng(self.seed).standard_normal(shape, np.float32)
+            signatures = random_signs(self.seed, *shape)
             if hg.nodes is fitted_nodes:
                 return signatures
             found, X = hg.find(fitted_nodes), np.zeros((hg.n_nodes, SIGNATURE_WIDTH), np.float32)

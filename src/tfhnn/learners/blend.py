@@ -1,4 +1,4 @@
-"""Blending several opinions into probabilities: a conditional logit, fitted by Newton's method.
+"""Blending several opinions into probabilities with a conditional logit.
 
     logit[node, class] = log share[class]
         + sum over gates of gate[node] * (bias[gate, class]
@@ -13,12 +13,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
+
+from tfhnn.learners.logit import Choices
 
 Array = NDArray[np.float32]
 
 PENALTY = 1.0  # on a weight, in units of its opinion's spread
-FEW = 100  # labels at which the penalty has doubled
+FEW = 500  # labels at which the penalty has doubled
 BIAS_PENALTY = 3.0
 # Leaving a fold out moves a huge group's label shares slightly against the fold. The floor keeps
 # such tiny differences from being magnified into a way to read the label.
@@ -59,8 +61,8 @@ class Blend:
         penalty[:n_shared] = PENALTY * np.repeat(spread**2, n_gates)
         penalty *= 1 + FEW / len(y)
 
-        def problem(rows: Any) -> _Likelihood:
-            return _Likelihood(design[rows], gates[rows], y[rows], np.log(shares))
+        def problem(rows: Any) -> Choices:
+            return Choices(design[rows], gates[rows], y[rows], np.log(shares))
 
         best = problem(usable).maximise(np.zeros(len(centre)), centre, penalty)
         proba, check = np.empty((len(y), n_classes), np.float32), np.arange(len(y)) % N_CHECKS
@@ -84,63 +86,3 @@ class Blend:
         np.exp(np.maximum(logits, -60, out=logits), out=logits)
         logits /= logits.sum(-1, keepdims=True)
         return logits
-
-
-@dataclass(frozen=True)
-class _Likelihood:
-    design: Array
-    gates: Array
-    y: NDArray[np.intp]
-    offset: Array
-
-    def logits(self, parameters: NDArray[np.float64]) -> Array:
-        n_rows, n_classes, n_shared = self.design.shape
-        shared, bias = np.split(parameters.astype(np.float32), [n_shared])
-        mixed = (self.design.reshape(-1, n_shared) @ shared).reshape(n_rows, n_classes)
-        return mixed + self.gates @ bias.reshape(n_classes, -1).T + self.offset
-
-    def maximise(self, start: Any, centre: Any, penalty: Any) -> NDArray[np.float64]:
-        if not len(self.y):
-            return centre
-
-        def loss(parameters: Any) -> tuple[float, Array]:
-            logs = log_softmax(self.logits(parameters), 1)
-            misfit = -logs[np.arange(len(logs)), self.y].sum(dtype=np.float64)
-            return misfit + penalty @ (parameters - centre) ** 2 / 2, logs
-
-        parameters, (current, logs) = start, loss(start)
-        for _ in range(40):
-            gradient, hessian = self._derivatives(np.exp(np.maximum(logs, -30)))
-            gradient += penalty * (parameters - centre)
-            # The damping covers float32's rounding, where opinions nearly repeat each other.
-            hessian[np.diag_indices(len(hessian))] += penalty + 1e-5 * np.abs(hessian.diagonal())
-            step = np.linalg.solve(hessian, gradient)
-            for size in 0.5 ** np.arange(12):
-                trial, trial_logs = loss(parameters - size * step)
-                if trial < current:
-                    break
-            else:
-                break
-            gain, current, logs = current - trial, trial, trial_logs
-            parameters = parameters - size * step
-            if size == 1 and gain < 0.02 + 1e-3 * current:  # the next gain is about its square
-                break
-        return parameters
-
-    def _derivatives(self, proba: Array) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        (n_rows, n_classes, n_shared), gates = self.design.shape, self.gates
-        centred = self.design - proba[:, None] @ self.design
-        weighted = centred * proba[..., None]
-        by_class = (proba[..., None] * gates[:, None]).reshape(n_rows, -1)
-        residual = proba.copy()
-        residual[np.arange(n_rows), self.y] -= 1
-        shared_gradient = -centred[np.arange(n_rows), self.y].sum(0, dtype=np.float64)
-        gradient = np.concatenate([shared_gradient, (residual.T @ gates).ravel()])
-        shared = weighted.reshape(-1, n_shared).T @ centred.reshape(-1, n_shared)
-        cross = (gates.T @ weighted.reshape(n_rows, -1)).reshape(-1, n_classes, n_shared)
-        cross = cross.transpose(1, 0, 2).reshape(-1, n_shared)
-        biases = -(by_class.T @ by_class).reshape(n_classes, -1, n_classes, gates.shape[1])
-        each = np.arange(n_classes)
-        biases[each, :, each] += (by_class.T @ gates).reshape(n_classes, -1, gates.shape[1])
-        hessian = np.block([[shared, cross.T], [cross, biases.reshape(len(cross), -1)]])
-        return gradient, hessian.astype(np.float64)

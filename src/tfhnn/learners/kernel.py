@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas, cho_factor, cho_solve, cholesky, lapack
 
+from tfhnn.embedding import unit_rows
 from tfhnn.learners.folds import Folds
 from tfhnn.memory import row_blocks
 
@@ -67,9 +68,7 @@ class KernelRidge:
 
 
 def prepared(X: Array) -> Array:
-    if X.shape[1] < ANGULAR_WIDTH:
-        return X
-    return X / np.maximum(np.sqrt(np.einsum("ij,ij->i", X, X)), 1e-12)[:, None]
+    return X if X.shape[1] < ANGULAR_WIDTH else unit_rows(X)
 
 
 def _exact(K: Array, targets: Array, folds: Folds, _: Any) -> Callable[[float], Array]:

@@ -12,7 +12,7 @@ from tfhnn.learners.kernel import prepared
 from tfhnn.matrices import propagated, take
 from tfhnn.nodes.base import Labels
 
-DEPTHS = ((4, 0.3), (1, 0.0), (16, 0.1))  # n_hops and alpha; the first stands unless beaten
+DEPTHS = ((2, 0.3), (1, 0.0), (16, 0.1))  # n_hops and alpha; the first stands unless beaten
 EVIDENCE = 3.0  # standard errors by which a rival must win
 TRIAL_ROWS = 10_000
 

@@ -1,0 +1,141 @@
+"""`NodeClassifier` beside other methods, on data unlike the paper's.
+
+python benchmarks/classifier_rivals.py kinds         # tables, huge groups, unlike fellows, ...
+python benchmarks/classifier_rivals.py no-features   # needs scikit-network and pycleora
+python benchmarks/classifier_rivals.py few-labels
+"""
+
+import argparse
+from dataclasses import replace
+
+import numpy as np
+import scipy.sparse as sp
+from baselines import plain_recipe
+from common import header, load, row
+from sklearn import datasets as bundled
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
+
+from tfhnn import Hypergraph, NodeClassifier, TFHNNClassifier
+from tfhnn.datasets import PAPER_SETTINGS, Dataset, make_communities, split
+from tfhnn.io import from_neighbours
+
+
+def accuracy(model, data, parts):
+    train, validation, test = parts
+    model.fit(data.hypergraph, data.features, data.labels_of(train), data.labels_of(validation))
+    return 100 * np.mean(model.predict()[test] == data.labels[test])
+
+
+def shared_values(X):
+    """A hyperedge for each quartile of each of the first eight columns."""
+    bins = [np.searchsorted(np.quantile(x, [0.25, 0.5, 0.75]), x) for x in X.T[:8]]
+    return Hypergraph([np.flatnonzero(b == q) for b in bins for q in range(4)], range(len(X)))
+
+
+def kinds(seed):
+    rng = np.random.default_rng(seed)
+    for name in ("iris", "wine", "breast_cancer", "digits"):
+        X, y = getattr(bundled, f"load_{name}")(return_X_y=True)
+        yield Dataset(f"{name}, neighbours", from_neighbours(X), X, y)
+        yield Dataset(f"{name}, shared values", shared_values(X), X, y)
+    noise = make_communities(3000, 3000, purity=0, seed=seed).hypergraph
+    X = rng.normal(size=(3000, 12)) * 10.0 ** rng.integers(-3, 6, 12)
+    yield Dataset("XOR among noise, random groups", noise, X, 1 * (X[:, 0] * X[:, 1] > 0))
+    X, y = bundled.make_classification(3000, 40, n_informative=6, n_classes=4, random_state=seed)
+    yield Dataset("clusters, long tails, random groups", noise, np.exp(2 * X), y)
+    X = sp.random_array((3000, 1000), density=0.05, rng=rng).tocsr().ceil()
+    yield Dataset("three decisive words", noise, X, 1 * (X[:, :3].sum(axis=1) > 0))
+    data = make_communities(3000, 8, mean_size=600, purity=0.5, seed=seed)
+    yield replace(data, name="eight huge groups")
+    data = make_communities(3000, 700, mean_size=3, purity=0.9, seed=seed)
+    yield replace(data, name="half the nodes isolated")
+    data = make_communities(150, 1500, n_classes=3, mean_size=6, purity=0.35, seed=seed)
+    yield replace(data, name="small, dense, no features", features=None)
+    y = np.arange(1200) % 6
+    first = rng.integers(1200, size=3000)
+    pairs = np.stack([first, rng.integers(200, size=3000) * 6 + (y[first] + 3) % 6], 1)
+    yield Dataset("fellows differ, no features", Hypergraph(pairs, range(1200)), None, y)
+    for name in ("house", "senate"):
+        yield replace(load(name), name=f"{name}, no features", features=None)
+
+
+def on_kinds(seeds):
+    results = {}
+    for seed in seeds:
+        for data in kinds(seed):
+            parts = train, _, test = split(len(data.labels), seed)
+            X, y, trees = data.features, data.labels, [np.nan, np.nan]
+            if X is not None:
+                X = X.toarray() if sp.issparse(X) else X
+                models = HistGradientBoostingClassifier, RandomForestClassifier
+                fitted = (model(random_state=seed).fit(X[train], y[train]) for model in models)
+                trees = [100 * model.score(X[test], y[test]) for model in fitted]
+            plain = TFHNNClassifier(hidden=128, dropout=0.5, learning_rate=5e-3, max_epochs=100)
+            paper = accuracy(plain, replace(data, features=X if X is None else scale(X)), parts)
+            ours = accuracy(NodeClassifier(random_state=seed), data, parts)
+            results.setdefault(data.name, []).append([ours, *trees, paper])
+    header("Data", "NodeClassifier", "Boosted trees", "Random forest", "TF-HNN")
+    for name, runs in results.items():
+        row(name, *(f"{value:.1f}" for value in np.mean(runs, axis=0)))
+
+
+def diffusion(data, parts):
+    """The best, on validation, of scikit-network's diffusion at three depths."""
+    from sknetwork.classification import DiffusionClassifier
+
+    H, known = sp.csr_matrix(data.hypergraph.incidence()), data.labels_of(parts[0])
+    guesses = [DiffusionClassifier(n).fit(H, labels_row=known).labels_row_ for n in (2, 4, 10)]
+    return tested(guesses, data, parts)
+
+
+def cleora(data, parts):
+    """The best, on validation, of logistic regression on pycleora embeddings of three depths."""
+    import pycleora
+
+    lines = (" ".join(map(str, group)) for group in data.hypergraph.hyperedges)
+    graph = pycleora.SparseMatrix.from_iterator(lines, "complex::reflexive::node")
+    guesses, train = [], parts[0]
+    for depth in (2, 4, 40):
+        Z = np.zeros((len(data.labels), 256), np.float32)
+        Z[np.array(graph.entity_ids, int)] = pycleora.embed(graph, 256, depth)
+        Z = scale(Z)
+        guesses.append(LogisticRegression(C=0.1).fit(Z[train], data.labels[train]).predict(Z))
+    return tested(guesses, data, parts)
+
+
+def tested(guesses, data, parts):
+    best = max(guesses, key=lambda guess: np.mean((guess == data.labels)[parts[1]]))
+    return 100 * np.mean((best == data.labels)[parts[2]])
+
+
+def without_features(seeds):
+    header("Set", "NodeClassifier", "scikit-network", "pycleora")
+    for name in ("congress", "walmart", "dblp-ca"):
+        data = replace(load(name), features=None)
+        methods = (lambda *job: accuracy(NodeClassifier(), *job)), diffusion, cleora
+        splits = [split(len(data.labels), seed) for seed in seeds]
+        row(name, *(np.mean([method(data, parts) for parts in splits]) for method in methods))
+
+
+def with_few_labels(seeds):
+    header("Set, 5 labels a class", "NodeClassifier", "Plain recipe")
+    for name in ("cora-ca", "citeseer"):
+        data, runs = load(name), []
+        for seed in seeds:
+            train, *rest = split(len(data.labels), seed)
+            few = [train[data.labels[train] == label][:5] for label in np.unique(data.labels)]
+            parts = np.concatenate(few), *rest
+            plain, _ = plain_recipe(data, parts, seed, PAPER_SETTINGS[name])
+            runs.append([accuracy(NodeClassifier(random_state=seed), data, parts), plain])
+        row(name, *np.mean(runs, axis=0))
+
+
+if __name__ == "__main__":
+    choices = {"kinds": on_kinds, "no-features": without_features, "few-labels": with_few_labels}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("comparison", choices=choices)
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
+    args = parser.parse_args()
+    choices[args.comparison](args.seeds)

@@ -1,0 +1,77 @@
+"""The conditional logit: choosing one of several alternatives. Fitted by Newton's method."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax
+
+Array = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Rows that each chose class `y`, with ``logits = design @ shared + gates @ bias + offset``.
+
+    `design` has shape (n_rows, n_classes, n_shared), and `gates` may have no columns. The
+    parameters are `shared`, then `bias` class by class.
+    """
+
+    design: Array
+    gates: Array
+    y: NDArray[np.intp]
+    offset: Array | float
+
+    def logits(self, parameters: NDArray[np.float64]) -> Array:
+        n_rows, n_classes, n_shared = self.design.shape
+        shared, bias = np.split(parameters.astype(np.float32), [n_shared])
+        mixed = (self.design.reshape(-1, n_shared) @ shared).reshape(n_rows, n_classes)
+        return mixed + self.gates @ bias.reshape(n_classes, self.gates.shape[1]).T + self.offset
+
+    def maximise(self, start: Any, centre: Any, penalty: Any) -> NDArray[np.float64]:
+        """The most probable parameters under a Gaussian prior around `centre`."""
+        if not len(self.y):
+            return centre
+
+        def loss(parameters: Any) -> tuple[float, Array]:
+            logs = log_softmax(self.logits(parameters), 1)
+            misfit = -logs[np.arange(len(logs)), self.y].sum(dtype=np.float64)
+            return misfit + penalty @ (parameters - centre) ** 2 / 2, logs
+
+        parameters, (current, logs) = start, loss(start)
+        for _ in range(40):
+            gradient, hessian = self._derivatives(np.exp(np.maximum(logs, -30)))
+            gradient += penalty * (parameters - centre)
+            # The damping covers float32's rounding, where opinions nearly repeat each other.
+            hessian[np.diag_indices(len(hessian))] += penalty + 1e-5 * np.abs(hessian.diagonal())
+            step = np.linalg.solve(hessian, gradient)
+            for size in 0.5 ** np.arange(12):
+                trial, trial_logs = loss(parameters - size * step)
+                if trial < current:
+                    break
+            else:
+                break
+            gain, current, logs = current - trial, trial, trial_logs
+            parameters = parameters - size * step
+            if size == 1 and gain < 0.02 + 1e-3 * current:  # the next gain is about its square
+                break
+        return parameters
+
+    def _derivatives(self, proba: Array) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        (n_rows, n_classes, n_shared), gates = self.design.shape, self.gates
+        n_gates, n_biases = gates.shape[1], n_classes * gates.shape[1]
+        chosen, each = (np.arange(n_rows), self.y), np.arange(n_classes)
+        centred = self.design - proba[:, None] @ self.design
+        weighted = centred * proba[..., None]
+        by_class = (proba[..., None] * gates[:, None]).reshape(n_rows, n_biases)
+        residual = proba.copy()
+        residual[chosen] -= 1
+        gradient = [-centred[chosen].sum(0, dtype=np.float64), (residual.T @ gates).ravel()]
+        shared = weighted.reshape(-1, n_shared).T @ centred.reshape(-1, n_shared)
+        cross = (gates.T @ weighted.reshape(n_rows, -1)).reshape(n_gates, n_classes, n_shared)
+        cross = cross.transpose(1, 0, 2).reshape(n_biases, n_shared)
+        biases = -(by_class.T @ by_class).reshape(n_classes, n_gates, n_classes, n_gates)
+        biases[each, :, each] += (by_class.T @ gates).reshape(n_classes, n_gates, n_gates)
+        hessian = np.block([[shared, cross.T], [cross, biases.reshape(n_biases, n_biases)]])
+        return np.concatenate(gradient), hessian.astype(np.float64)

@@ -1,0 +1,176 @@
+"""What both link models share: scoring, completing and proposing groups."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, softmax
+
+from tfhnn.errors import InputError, check_integer
+from tfhnn.hypergraph import Hypergraph, check_hypergraph
+from tfhnn.inputs import FeatureEncoder
+from tfhnn.links.completion import SHORTLIST, shortlists
+from tfhnn.links.index import Index
+from tfhnn.links.sampling import distinct, fingerprints
+from tfhnn.memory import row_blocks
+from tfhnn.model import Model
+from tfhnn.progress import track
+
+Array = NDArray[np.float32]
+
+BLOCK_MEMBERS = 2**20  # candidates are scored this many members at a time
+MOST_PROPOSED = 8  # members; a larger group is all but impossible to guess exactly
+
+
+class LinkModel(Model):
+    """A model of which groups are real. Subclasses supply `_fit`, `_log_odds` and `_rank`."""
+
+    _saved: ClassVar[tuple[str, ...]] = ("hypergraph_", "seed_")
+
+    hypergraph_: Hypergraph
+    seed_: int
+
+    def fit(self, hg: Hypergraph, X: Any = None) -> Self:
+        """Learn from the hyperedges of `hg`, and from features if there are any.
+
+        Parameters
+        ----------
+        hg : Hypergraph
+            Every node that may be asked about must be in `hg.nodes`, if only as an isolated node.
+        X : table, mapping, array or sparse matrix of shape (n_nodes, n_features), optional
+        """
+        check_hypergraph(hg)
+        rng, real = self._rng(), distinct(hg)
+        if not real.n_hyperedges:
+            raise InputError("there is no group of two or more members to learn from. Add some")
+        real = real.reweighted(weights=real.weights / np.median(real.weights))  # in any unit
+        encoder, seed = FeatureEncoder.fit(hg, X), int(rng.integers(2**31))
+        fitted = self._fit(real, encoder.transform(hg, X), encoder, seed, rng)
+        self._keep(hypergraph=real, seed=seed, **fitted)
+        self._derived = {}
+        return self
+
+    def _fit(
+        self, hg: Hypergraph, X: Any, encoder: FeatureEncoder, seed: int, rng: np.random.Generator
+    ) -> dict[str, Any]:
+        """The other fitted attributes, by name. `hg` has distinct hyperedges."""
+        raise NotImplementedError
+
+    def _log_odds(self, candidates: Hypergraph) -> NDArray[Any]:
+        """For candidates of two or more members."""
+        raise NotImplementedError
+
+    def _rank(self, partials: Hypergraph, nodes: NDArray[np.int32], figures: Array) -> Array:
+        """A logit for each entry of the shortlists."""
+        raise NotImplementedError
+
+    def _build_index(self) -> Index:
+        return Index.build(self.hypergraph_, None, self.seed_)
+
+    @property
+    def _index(self) -> Index:
+        # Rebuilt after loading, which is quick, and keeps the file small.
+        derived = vars(self).setdefault("_derived", {})
+        if "index" not in derived:
+            derived["index"] = self._build_index()
+        return derived["index"]
+
+    def _groups(self, groups: Any) -> Hypergraph:
+        self._check_fitted()
+        known = self.hypergraph_
+        if not isinstance(groups, Hypergraph):
+            groups = known.with_hyperedges(groups)
+        elif groups.nodes is not known.nodes:
+            used, members = np.unique(groups.members, return_inverse=True)
+            found = known.positions([groups.nodes[i] for i in used.tolist()])
+            groups = known.with_positions(groups.offsets, found[members])
+        if not groups.sizes.all():
+            raise InputError(f"group number {groups.sizes.argmin() + 1} is empty. Give it members")
+        return groups
+
+    def score_hyperedges(
+        self, candidates: Iterable[Iterable[Hashable]] | Hypergraph
+    ) -> NDArray[np.float64]:
+        """A score between 0 and 1 for each candidate group, in the order given.
+
+        It is the probability that the group is real, if it were equally likely to be real or a
+        half-random fake. A group of one member scores 0.
+        """
+        candidates = self._groups(candidates)
+        scores, plural = np.zeros(candidates.n_hyperedges), np.flatnonzero(candidates.sizes > 1)
+        n_blocks = -(-candidates.n_memberships // BLOCK_MEMBERS)
+        for block in track(np.array_split(plural, max(n_blocks, 1)), "Scoring"):
+            if len(block):
+                scores[block] = expit(self._log_odds(candidates.select(block)).astype(np.float64))
+        return scores
+
+    def complete(self, members: Iterable[Hashable], k: int = 10) -> list[tuple[Any, float]]:
+        """The `k` nodes most likely to join `members`, best first, as ``(node, score)``.
+
+        The scores are shares of 1 among a shortlist of 100 nodes, or of `k` if that is more.
+        """
+        return self.complete_many([members], k)[0]
+
+    def complete_many(self, partials: Any, k: int = 10) -> list[list[tuple[Any, float]]]:
+        """`complete` for each of several partial groups."""
+        check_integer("k", k, 1)
+        partials, results = self._groups(partials), []
+        for nodes, shares in self._completions(partials, max(k, SHORTLIST)):
+            for row, values in zip(nodes[:, :k].tolist(), shares[:, :k].tolist(), strict=True):
+                pairs = zip(row, values, strict=True)
+                results.append([(partials.nodes[i], value) for i, value in pairs if i >= 0])
+        return results
+
+    def _completions(self, partials: Hypergraph, length: int) -> Iterator[tuple[Any, Any]]:
+        """Shortlists and their shares, best first, for a block of groups at a time."""
+        count, length = partials.n_hyperedges, min(length, partials.n_nodes)
+        for rows in row_blocks(count, length, 2**17):
+            block = partials if rows == slice(0, count) else partials.select(np.arange(count)[rows])
+            nodes, figures = shortlists(self._index, block, length)
+            logits = np.where(nodes < 0, -1e30, self._rank(block, nodes, figures).astype(float))
+            order = np.argsort(-logits, axis=1, kind="stable")
+            yield (
+                np.take_along_axis(nodes, order, 1),
+                np.take_along_axis(softmax(logits, 1), order, 1),
+            )
+
+    def propose(self, k: int = 100) -> list[tuple[tuple[Any, ...], float]]:
+        """Up to `k` likely groups that were not seen, best first, as ``(members, score)``.
+
+        Parts of real groups are grown back to their size, a likely member at a time. Of the new
+        groups, those that come up most often are ranked by `score_hyperedges`.
+        """
+        self._check_fitted()
+        check_integer("k", k, 1)
+        hg, rng = self.hypergraph_, np.random.default_rng(self.seed_)
+        odds = hg.weights / hg.sizes.astype(float) ** 2  # small groups are the ones that recur
+        models = hg.select(rng.choice(hg.n_hyperedges, 20 * k + 3000, p=odds / odds.sum()))
+        grown = self._regrow(models, rng)
+        fresh = ~np.isin(fingerprints(grown), fingerprints(hg))
+        pool = distinct(grown.select(fresh))
+        scores = self.score_hyperedges(pool)
+        common = np.lexsort((-scores, -pool.weights))[: 2 * k]
+        best = common[np.argsort(-scores[common], kind="stable")[:k]]
+        return list(zip(pool.select(best).hyperedges, scores[best].tolist(), strict=True))
+
+    def _regrow(self, models: Hypergraph, rng: np.random.Generator) -> Hypergraph:
+        """Keep a random half of each group, and draw the rest from its completions."""
+        goal, table = np.minimum(models.sizes, MOST_PROPOSED), np.arange(MOST_PROPOSED)
+        owner = np.repeat(np.arange(len(goal)), models.sizes)
+        shuffled = models.members[np.lexsort((rng.random(len(owner)), owner))]
+        rows = shuffled[np.minimum(models.offsets[:-1, None] + table, len(owner) - 1)]
+        size = (goal + 1) // 2
+
+        def groups(chosen: Any) -> Hypergraph:
+            offsets = np.concatenate([[0], np.cumsum(size[chosen])])
+            return models.with_positions(offsets, rows[chosen][table < size[chosen, None]])
+
+        while len(short := np.flatnonzero(size < goal)):
+            drawn = []
+            for nodes, shares in self._completions(groups(short), SHORTLIST):
+                luck = rng.exponential(size=shares.shape)
+                drawn.append(nodes[np.arange(len(nodes)), (shares**2 / luck).argmax(1)])
+            rows[short, size[short]] = np.concatenate(drawn)
+            size[short] += 1
+        return groups(slice(None))

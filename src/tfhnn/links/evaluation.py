@@ -1,0 +1,66 @@
+"""Measuring a link model on hyperedges that it has not seen."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from tfhnn.hypergraph import Hypergraph
+from tfhnn.links.base import LinkModel
+from tfhnn.links.completion import SHORTLIST, leave_one_out
+from tfhnn.links.sampling import sample_negatives, split_hyperedges
+
+MOST_SCORED = 50_000
+MOST_COMPLETED = 5000
+
+
+@dataclass(frozen=True)
+class LinkScores:
+    """Shares between 0 and 1. A completion ranked below 100th adds 0 to `mrr`."""
+
+    auc: float
+    average_precision: float
+    hits_at_10: float
+    mrr: float
+    n_seen: int
+    n_held_out: int
+
+
+def evaluate_links(
+    model: LinkModel,
+    hg: Hypergraph,
+    X: Any = None,
+    *,
+    share: float = 0.25,
+    times: ArrayLike | None = None,
+    random_state: int | None = 0,
+) -> LinkScores:
+    """Fit a copy of `model` without some distinct hyperedges, and test it on those.
+
+    Each held-out hyperedge is scored against five negatives, and is completed after losing a
+    random member. `share` and `times` are as for `split_hyperedges`.
+    """
+    from sklearn.metrics import average_precision_score, roc_auc_score
+
+    rng = np.random.default_rng(random_state)
+    seen, held_out = split_hyperedges(hg, share=share, times=times, random_state=rng)
+    model = clone(model).fit(seen, X)
+    real = held_out.select(rng.permutation(held_out.n_hyperedges)[:MOST_SCORED])
+    fake = sample_negatives(real, known=hg, skip_impossible=True, random_state=rng)
+    scores = np.concatenate([model.score_hyperedges(groups) for groups in (real, fake)])
+    is_real = np.arange(len(scores)) < real.n_hyperedges
+    partials, answers = leave_one_out(
+        real.select(np.arange(real.n_hyperedges)[:MOST_COMPLETED]), rng
+    )
+    lists = np.vstack([nodes for nodes, _ in model._completions(partials, SHORTLIST)])
+    ranks = 1 + np.nonzero(lists == answers[:, None])[1]
+    return LinkScores(
+        float(roc_auc_score(is_real, scores)),
+        float(average_precision_score(is_real, scores)),
+        float(np.sum(ranks <= 10) / len(answers)),
+        float(np.sum(1 / ranks) / len(answers)),
+        seen.n_hyperedges,
+        held_out.n_hyperedges,
+    )
