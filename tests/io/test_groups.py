@@ -51,6 +51,7 @@ WAYS_OF_SAVING = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*read as a title")
 @pytest.mark.parametrize("layout", [TABLE, LINES], ids=["table", "lines"])
 @pytest.mark.parametrize("way", WAYS_OF_SAVING)
 def test_a_file_as_people_save_it_reads_as_a_clean_one(saved, layout, way):
@@ -95,6 +96,7 @@ def test_layouts_that_need_no_options(saved, text):
         ("source,target\na,b\nb,c\n", [{"a", "b"}, {"b", "c"}]),
         ("New York\n7,8\n", [{"New York"}, {"7", "8"}]),
         ('"a" , "b"" ,"\nb\n', [{"a", 'b" ,'}, {"b"}]),
+        ("Rio de Janeiro\na,Mar del Plata\n", [{"Rio de Janeiro"}, {"a", "Mar del Plata"}]),
         ("#ai,#ml\n#ai\n", [{"#ai", "#ml"}, {"#ai"}]),
         ("x,y\nusers,y\nusers,x,y\n", [{"x", "y"}, {"users", "y"}, {"users", "x", "y"}]),
         ('paper,authors\np,"Li, J.; Ng, A."\n', [{"Li, J.", "Ng, A."}]),
@@ -117,7 +119,7 @@ KEYED = "".join(f"k{i},a,b{',c' * (i % 2)}\n" for i in range(10))
         ("u,v\n1,2\n1,3\n", "pair of nodes", {"format": "memberships"}, {"2", "3"}),
         ("1,2,1\n1,3,1\n2,1,1\n", "could be a table", {"format": "memberships"}, {"2", "3"}),
         (
-            "visit,upc,note\nv,a,x\nv,b\nw,a\n",
+            "visit,upc,note\nv,a,x\nv,b\nw,a\nw,b\n",
             "--group-column",
             {"group_column": "Visit", "member_column": "upc"},
             {"a", "b"},
@@ -126,6 +128,7 @@ KEYED = "".join(f"k{i},a,b{',c' * (i % 2)}\n" for i in range(10))
         (KEYED, "--format named-lines", {"format": "named-lines"}, {"a", "b"}),
         ("group,members\n1,a b\n2,b\n", "--list-separator", {"list_separator": " "}, {"a", "b"}),
         ("A, B; C, D\nA, B; E, F; G, H\n", "',' or ';'", {"separator": ";"}, {"A, B", "C, D"}),
+        ("a b\nb c d\n" * 5 + "c,d a\n", "',' or ' '", {"separator": " "}, {"a", "b"}),
         ("a:b\nb:c:d\n", "--separator", {"separator": ":"}, {"a", "b"}),
         ("group;node;weight\n1;a;1.234\n", "--decimal", {"decimal": ","}, {"a"}),
         ("order,item,qty\n1,a,-1\n", "'-1' in row 2.*--unweighted", {"weighted": False}, {"a"}),
@@ -145,6 +148,9 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(saved, text, message
         ('group,node\n1,"a\n2,b\n', "never closed"),
         ('a,"b\nc,"d",e\n', "row 1, a quotation mark is never closed"),
         ("group,node\n1,a\n,b\n2,c\n,d\n", "row 3.*the group above"),
+        ("visit,upc,day,aisle\n1,2,mon,tea\n2,1,tue,jam\n", "could be a table"),
+        ("1,2,mon,tea,u\n2,1,tue,jam,v\n", "could be a table"),
+        ("sender,to,cc\n" + "a,b,c\nb,c,a\n" * 3, "could be a table"),
         ("group,node,node\n1,a,b\n", "more than one column is named 'node'"),
         ("group,node,weight\n1,a,2\n2,b,heavy\n", "'heavy' in row 3"),
         ("group,node,weight\n1,a,2\n2,b,\n", "row 3.*needs a weight"),
@@ -174,6 +180,10 @@ def test_a_named_encoding(saved):
 def test_an_id_keeps_its_zeros_however_late_it_comes(saved):
     path = saved("group,node\n" + "1,7\n" * 300_000 + "2,007\n", "a[1].csv")
     assert read_hypergraph(path).nodes == ("7", "007")
+
+
+def test_the_separator_is_found_after_many_groups_of_one(saved):
+    assert groups(saved("alone\n" * 5000 + "a;b;c\nb;c\n"))[-1] == {"b", "c"}
 
 
 def test_order_of_nodes_and_groups(saved):

@@ -33,6 +33,12 @@ def test_a_stray_cell_far_away(tmp_path):
         read_hypergraph(tmp_path / "a.xlsx")
 
 
+def test_a_workbook_with_bytes_missing(workbook, saved):
+    whole = workbook(data=[["group", "node"], [1, "a"]]).read_bytes()
+    with pytest.raises(InputError, match="cannot open it as a workbook"):
+        read_hypergraph(saved(whole[:100] + whole[105:], "a.xlsx"))
+
+
 def test_nesting(saved):
     with pytest.raises(InputError, match="nested too deeply"):
         read_hypergraph(saved("[" * 1_000_000, "a.json"))

@@ -191,7 +191,7 @@ def _source_rows(hg: Hypergraph, ids: Sequence[Any], warn: bool = False) -> NDAr
     if warn and len(spare := np.flatnonzero(found < 0)):
         message = (
             f"{len(spare):,} of {len(ids):,} feature rows belong to no node and are not used: "
-            f"{examples(ids[i] for i in spare)}. To keep them, use hg.with_nodes(ids)"
+            f"{examples(ids[i] for i in spare.tolist())}. To keep them, use hg.with_nodes(ids)"
         )
         warnings.warn(message, DataWarning, stacklevel=2)
     if warn and len(lacking := np.flatnonzero(rows < 0)):

@@ -2,6 +2,7 @@
 
 import re
 from io import BytesIO
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def load(path: Any, keys: tuple[str, ...]) -> tuple[Any, list[str] | None]:
             array, ids = _unpack(read_bytes(path), keys)
     except InputError:
         raise
-    except (ValueError, KeyError, NotImplementedError) as error:
+    except (ValueError, KeyError, RuntimeError, SyntaxError, TokenError) as error:
         raise InputError(
             "it is damaged, or holds Python objects, which are not safe to load. "
             "Save it again as plain numbers or text"

@@ -16,14 +16,17 @@ MAX_CELLS = 100_000_000
 
 
 def sheet_as_csv(data: bytes, sheet: str | None) -> bytes:
-    _check_extent(data)
     try:
+        _check_extent(data)
         book = CalamineWorkbook.from_filelike(BytesIO(data))
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"no sheet is named {sheet!r}. Choose {examples(book.sheet_names, 9)}")
-        sheets = map(book.get_sheet_by_name, book.sheet_names if sheet is None else [sheet])
+        wanted = book.sheet_names if sheet is None else [sheet]
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted)
         filled = {found.name: found for found in sheets if found.height}
-    except CalamineError as error:
+    except InputError:
+        raise
+    except (CalamineError, ValueError, RuntimeError) as error:
         raise InputError(f"cannot open it as a workbook ({error}). Save it as .xlsx") from error
     # A sheet of one column beside a table is notes.
     filled = {name: found for name, found in filled.items() if found.width > 1} or filled

@@ -167,8 +167,11 @@ def _parquet(data: bytes) -> pl.DataFrame:
 
 def _find_separator(data: bytes) -> str:
     """Where no line has any of the usual separators, cells are separated by spaces."""
-    # A sample that ends inside a line would make the rows look ragged.
-    sample = data[: data.find(b"\n", SAMPLE_BYTES, 16 * SAMPLE_BYTES) + 1 or 16 * SAMPLE_BYTES]
+    # A file may open with a long run of groups of one, which say nothing.
+    telling = re.search(rb"[\t;,| ]", data)
+    start = data.rfind(b"\n", 0, telling.start()) + 1 if telling else 0
+    window = data[start : start + 16 * SAMPLE_BYTES]
+    sample = window[: window.find(b"\n", SAMPLE_BYTES) + 1 or None]  # a cut row would look ragged
     dialects = [SimpleDialect(mark, '"', "") for mark in SEPARATORS if mark.encode() in sample]
     text = sample.decode(errors="ignore")
     scores = ConsistencyDetector(skip=False).compute_consistency_scores(text, dialects)

@@ -1,10 +1,11 @@
 """One group a line, and telling that from a table whose columns we could not name."""
 
 import re
+import warnings
 
 import polars as pl
 
-from tfhnn.errors import InputError, examples
+from tfhnn.errors import DataWarning, InputError, examples
 from tfhnn.inputs import names
 from tfhnn.inputs.names import flag
 from tfhnn.io.grid import ROW, TITLE_ROWS, Grid, Row
@@ -29,8 +30,10 @@ def line_memberships(grid: Grid, format: str | None) -> pl.DataFrame:
         cells, format = cells.slice(row.n_filled), format or implied
         if implied:
             break
-    if grid.guessed and grid.separator == "," and b'"' not in grid.data:
-        _check_commas(grid)
+        message = f"row {row.number} is read as a title, not a group: {examples(row.cells)}"
+        warnings.warn(message, DataWarning, stacklevel=2)
+    if grid.guessed and b'"' not in grid.data:
+        _check_separator(grid)
     if format is None:
         _check_layout(cells)
     if format != "named-lines":
@@ -45,13 +48,12 @@ def _is_title(grid: Grid, row: Row, following: Row, below: pl.Series) -> bool:
     lines = grid.data[:65_536].split(b"\n")[row.number - 1 :]
     if lines and lines[0].startswith((b"# ", b"% ")):
         return True
-    spaced = below.str.contains(" ")
     set_apart = following.number > row.number + 1
     if grid.separator == " ":  # a title has been cut into words
-        words = not any(re.match(_NUMBER, cell) for cell in row.cells[:1])
+        words = not re.match(_NUMBER, row.cells[0])
         return words and set_apart and below.str.contains(_NUMBER).all()
     title = row.cells[0]
-    sentence = title.count(" ") > 1 and _share(spaced) < 0.5
+    sentence = title.count(" ") > 1 and (below.str.count_matches(" ") < title.count(" ")).all()
     return row.n_filled == 1 and title not in below and (sentence or (set_apart and " " in title))
 
 
@@ -77,14 +79,18 @@ def _share(marks: pl.Series) -> float:
     return int(marks.sum()) / max(1, len(marks))
 
 
-def _check_commas(grid: Grid) -> None:
-    """In "Li, J.; Ng, A." the commas are the more regular, but do not separate the members."""
-    for mark in "\t;":
-        rows = [row for row in grid.head if any(mark in cell for cell in row.cells)]
+def _check_separator(grid: Grid) -> None:
+    """Refuse a separator that is only the more regular one, as commas are in "Li, J.; Ng, A."."""
+    unsplit = [row for row in grid.head if row.n_filled == 1]
+    rivals = {"\t": grid.head, ";": grid.head} if grid.separator == "," else {}
+    if len(grid.head) >= FEW_ROWS and grid.separator != " ":
+        rivals[" "] = unsplit
+    for mark, suspects in rivals.items():
+        rows = [row for row in suspects if any(mark in cell for cell in row.cells)]
         if 2 * len(rows) > len(grid.head):
             raise InputError(
-                f"either ',' or {mark!r} could separate the members in row {rows[0].number}. "
-                f"Say which with {flag('separator')}"
+                f"either {grid.separator!r} or {mark!r} could separate the members, as in row "
+                f"{rows[0].number}. Say which with {flag('separator')}"
             )
 
 
@@ -111,19 +117,25 @@ def _check_layout(cells: pl.DataFrame) -> None:
             "If that row is a header, use --group-column and --member-column"
         )
     # Members turn up in any place of a line, while a table's columns hold different things.
-    apart = text.is_duplicated().any() and not leading.is_in(text.filter(place > 0).implode()).any()
-    words_over_numbers = not numbers[top].any() and _share(numbers[below]) > 0.5
-    fresh = not text[top].is_in(text[below].implode()).any()
-    headed = fresh and sizes[0] == widest and (apart or words_over_numbers)
+    n_repeats = len(text) - text.n_unique()
+    apart = n_repeats > 0 and not leading.is_in(text.filter(place > 0).implode()).any()
+    numeric = [_share(numbers[below].filter(place[below] == i)) for i in range(min(width, 50))]
+    typed = max(numeric) == 1 and min(numeric) == 0
+    # A header is as wide as any row, and unlike the rest.
+    fresh = sizes[0] == widest and not text[top].is_in(text[below].implode()).any()
+    words_over_numbers = max(numeric) == 1 and not numbers[top].any()
+    others_repeat = (apart and n_repeats > 2) or (uniform and 2 * n_repeats > len(text))
     # Numbers mingle by accident, so they prove nothing about (group, member, weight, time).
-    weighed = widest == width <= 4 and numbers[below].filter(place[below] == width - 1).all()
-    if headed or (uniform and (apart or weighed)):
+    weighed = widest == width <= 4 and numeric[-1] == 1
+    if (fresh and (words_over_numbers or others_repeat)) or (
+        uniform and (apart or typed or weighed)
+    ):
         raise InputError(
             f"it could be a table, or one group a line. The first row is {shown}. If that is a "
             f"header, name its columns with {flag('group_column')} and --member-column. Otherwise "
             "say --format memberships (group, member, weight) or --format lines"
         )
-    if apart and len(leading) >= FEW_ROWS and leading.is_unique().all():
+    if apart and min(len(leading), n_repeats) >= FEW_ROWS and leading.is_unique().all():
         raise InputError(
             f"the first cell of each line ({examples(leading)}) is found nowhere else, so it could "
             f"be the group's name. Say {flag('format', 'named-lines')} if so, or --format lines"
