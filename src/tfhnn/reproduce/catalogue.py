@@ -67,6 +67,7 @@ EXPERIMENTS = {
             **{name: RIVALS[name] for name in ("allsettransformer", "phenomnn", "ed-hnn")},
             "deep-hgnn": "Deep-HGNN",
             "tfhnn": "TF-HNN",
+            "leaked": "TF-HNN, test leaked",
             "masked": "TFHNNLinkPredictor",
             "auto": "LinkPredictor",
         },
@@ -83,7 +84,7 @@ EXPERIMENTS = {
         "Figure 4",
         "nodes",
         _FOUR,
-        {name: "{n_hops} hops, alpha {alpha:g}".format(**point) for name, point in SWEEP.items()},
+        {name: "alpha {alpha:g}, hops {n_hops}".format(**point) for name, point in SWEEP.items()},
     ),
 }
 

@@ -24,19 +24,20 @@ def packaged(name: str) -> dict[str, Any]:
     return tomllib.loads(files("tfhnn.reproduce").joinpath(name).read_text("utf-8"))
 
 
-def _for_dataset(table: dict[str, Any], dataset: str) -> dict[str, Any]:
-    common = {key: value for key, value in table.items() if not isinstance(value, dict)}
-    return common | table.get(dataset, {})
-
-
 def default_settings(task: str, model: str, dataset: str) -> dict[str, Any]:
-    tables = packaged("settings.toml")
-    if model == "auto":
+    if model in ("auto", "masked"):
         return {}
-    if model in RIVALS:
-        settings = tables["training"] | _for_dataset(tables[model], dataset)
-        return settings | (_for_dataset(tables["links"], dataset) if task == "links" else {})
-    return PAPER_SETTINGS.get(dataset, PAPER_SETTINGS["cora-ca"]) | _VARIANTS.get(model, {})
+    if task == "links":
+        names = ["training", model if model in RIVALS else "links-tfhnn", "links"]
+    elif model in RIVALS:
+        names = ["training", model]
+    else:
+        return PAPER_SETTINGS.get(dataset, PAPER_SETTINGS["cora-ca"]) | _VARIANTS.get(model, {})
+    settings: dict[str, Any] = {}
+    for table in map(packaged("settings.toml").__getitem__, names):
+        settings |= {key: value for key, value in table.items() if not isinstance(value, dict)}
+        settings |= table.get(dataset, {})
+    return settings
 
 
 def parse_changes(pairs: list[str], known: dict[str, Any]) -> dict[str, Any]:

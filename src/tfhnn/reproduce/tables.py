@@ -16,7 +16,7 @@ def markdown(results: Results) -> str:
     experiment, clock = results.experiment, results.clock
     parts = [
         f"## {experiment.title} ({experiment.source})",
-        f"{results.metric} on the test split, in %: mean ± standard deviation, seeds, and (the paper's mean).",
+        f"{results.metric}, % on the test split: mean ± deviation, seeds, and (the paper's mean).",
         table(results, score),
         f"Mean {clock} seconds: to the best epoch / in all.",
         table(results, seconds),
