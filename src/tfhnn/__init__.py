@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from tfhnn.errors import DataWarning, InputError, MissingExtraError, TFHNNError
 
 if TYPE_CHECKING:
+    from tfhnn.agreement import estimate_member_weights
+    from tfhnn.graphs.classifier import HypergraphClassifier
     from tfhnn.hypergraph import Hypergraph
     from tfhnn.io import read_features, read_hypergraph, read_labels, write_hypergraph
     from tfhnn.links import (
@@ -25,6 +27,7 @@ __version__ = "0.1.0"
 __all__ = [
     "DataWarning",
     "Hypergraph",
+    "HypergraphClassifier",
     "InputError",
     "LinkPredictor",
     "MissingExtraError",
@@ -32,6 +35,7 @@ __all__ = [
     "TFHNNClassifier",
     "TFHNNError",
     "TFHNNLinkPredictor",
+    "estimate_member_weights",
     "evaluate_links",
     "load",
     "propagate",
@@ -45,6 +49,8 @@ __all__ = [
 
 # Names load on first use, so that `import tfhnn` and `tfhnn --help` pay for no numerical library.
 _HOMES = {
+    "HypergraphClassifier": "graphs.classifier",
+    "estimate_member_weights": "agreement",
     "split_hyperedges": "links",
     "sample_negatives": "links",
     "evaluate_links": "links",

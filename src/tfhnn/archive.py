@@ -9,6 +9,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,9 +37,17 @@ def write(path: StrPath, kind: str, content: Mapping[str, Any]) -> None:
                 np.save(file, array, allow_pickle=False)
 
 
+def is_model(path: StrPath) -> bool:
+    """Whether a file starts like a model. Unlike opening it, this also tells a truncated one."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(40)[30:] == b"tfhnn.json"
+
+
 def read(path: StrPath, build: Callable[[str, Callable[..., Any]], Any]) -> Any:
     """Call ``build(kind, content)``, where ``content(dataclasses)`` decodes what was written."""
-    with open(path, "rb") as file:  # noqa: PTH123
+    with Path(path).open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 document = json.loads(archive.read("tfhnn.json"))

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfhnn.errors import check_number
-
 
 @dataclass(frozen=True)
 class Summary:
@@ -49,7 +47,6 @@ class Summary:
 
     def threshold(self, coverage: float) -> float:
         """The conformal threshold: a set holds every class that is at least this probable."""
-        check_number("coverage", coverage, 0, 1, "()")
         count = len(self.truth)
         rank = ceil(round((count + 1) * coverage, 9))
         if rank > count:

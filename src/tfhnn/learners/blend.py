@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from tfhnn.learners.folds import Folds
 from tfhnn.learners.logit import Choices
 
 Array = NDArray[np.float32]
@@ -41,14 +42,13 @@ class Blend:
         opinions: Mapping[str, Array],
         expected: Mapping[str, float],
         gates: Array,
-        y: NDArray[np.intp],
-        shares: Array,
-        usable: NDArray[np.bool_],
+        folds: Folds,
     ) -> tuple[Self, Array]:
         """The blend, and each row's probabilities under a blend fitted without that row.
 
-        With few rows the weights stay near `expected`. Only `usable` rows are learnt from.
+        There is a row for each held-out label. With few, the weights stay near `expected`.
         """
+        y, shares, usable = folds.y[: folds.n_held], folds.shares, folds.fair
         stacked = np.stack(list(opinions.values()), -1)
         stacked -= stacked.mean(1, keepdims=True)
         spread = np.sqrt(np.einsum("nco,nco->o", stacked, stacked) / stacked[..., 0].size)

@@ -54,6 +54,12 @@ class Folds:
         return int(np.searchsorted(self.fold, self.count))
 
     @property
+    def fair(self) -> NDArray[np.bool_]:
+        """For each held-out label, whether its slot saw any other label of that class."""
+        cell = self.fold * self.n_classes + self.y
+        return (np.bincount(cell)[cell] < np.bincount(self.y)[self.y])[: self.n_held]
+
+    @property
     def parts(self) -> list[slice]:
         """The labels that each slot does not see. The last is empty."""
         cuts = np.searchsorted(self.fold, np.arange(self.count + 1)).tolist()

@@ -15,8 +15,6 @@ from tfhnn.memory import row_blocks
 Array = NDArray[np.float32]
 
 LANDMARKS = 2000  # with more labels than this, the kernel is approximated from as many
-SHARPNESS = 2.0  # two typical rows have a similarity of exp(-SHARPNESS)
-PENALTIES = (0.8, 0.08)
 LOGITS = 5.0  # about the factor from a least-squares score to a log-odds
 ANGULAR_WIDTH = 32  # from here on, a row's direction says more than its length
 
@@ -26,32 +24,40 @@ class KernelRidge:
     """`weights` has shape (n_landmarks, n_slots, n_classes)."""
 
     landmarks: Array
+    angular: bool
     gamma: float
     penalty: float
     weights: Array
 
     @classmethod
-    def fit(cls, X: Array, folds: Folds) -> tuple[Self, Array]:
-        """The learner, and its held-out scores."""
-        landmarks = prepared(X[np.linspace(0, len(X) - 1, min(len(X), LANDMARKS)).astype(int)])
-        gamma = SHARPNESS / max(2 * float(landmarks.var(0).sum()), 1e-12)
-        blank = cls(landmarks, gamma, 0.0, np.empty(0, np.float32))
+    def fit(
+        cls, X: Array, folds: Folds, *, angular: bool, sharpness: float = 2.0, penalty: float = 0.8
+    ) -> tuple[Self, Array]:
+        """The learner, and its held-out scores.
+
+        Two typical rows have a similarity of ``exp(-sharpness)``. Where `angular`, only their
+        directions count. A tenth of `penalty` is tried too.
+        """
+        landmarks = X[np.linspace(0, len(X) - 1, min(len(X), LANDMARKS)).astype(int)]
+        landmarks = unit_rows(landmarks) if angular else landmarks
+        gamma = sharpness / max(2 * float(landmarks.var(0).sum()), 1e-12)
+        blank = cls(landmarks, angular, gamma, 0.0, np.empty(0, np.float32))
         K, targets = blank.similarity(X), folds.targets()
         solve = (_exact if len(X) <= LANDMARKS else _approximate)(K, targets, folds, blank)
         best, least = (blank, K), np.inf
-        for penalty in PENALTIES:
-            weights = solve(penalty)
+        for tried in (penalty, penalty / 10):
+            weights = solve(tried)
             held = folds.held_out(K, weights)
             error = np.square(held - targets[: len(held)]).mean()
             if error < least:
                 least = error
-                best = replace(blank, penalty=penalty, weights=LOGITS * weights), LOGITS * held
+                best = replace(blank, penalty=tried, weights=LOGITS * weights), LOGITS * held
             if error > 0.2 * targets.var():  # only nearly clean data repays a lighter penalty
                 break
         return best
 
     def similarity(self, X: Array) -> Array:
-        X = prepared(X)
+        X = unit_rows(X) if self.angular else X
         K = X @ (2 * self.gamma * self.landmarks).T
         K -= self.gamma * np.einsum("ij,ij->i", self.landmarks, self.landmarks)
         K -= self.gamma * np.einsum("ij,ij->i", X, X)[:, None]
@@ -65,10 +71,6 @@ class KernelRidge:
         weights = self.weights.reshape(len(self.weights), -1)
         blocks = row_blocks(len(X), len(weights), 2**20)
         return np.concatenate([self.similarity(X[rows]) @ weights for rows in blocks])
-
-
-def prepared(X: Array) -> Array:
-    return X if X.shape[1] < ANGULAR_WIDTH else unit_rows(X)
 
 
 def _exact(K: Array, targets: Array, folds: Folds, _: Any) -> Callable[[float], Array]:

@@ -1,4 +1,4 @@
-"""Boosted trees: grown by scikit-learn, then kept as plain arrays that need no pickle."""
+"""Tree ensembles: grown by scikit-learn, then kept as plain arrays that need no pickle."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -16,7 +16,7 @@ BLOCK = 256  # rows that go through all trees while they are in cache
 
 @dataclass(frozen=True)
 class Forest:
-    """Trees whose leaves add up to a log-odds score for each class.
+    """Trees whose leaves add up to a score for each class, from a tree's `outputs` column on.
 
     A node sends a row to ``children[node, row[feature[node]] > threshold[node]]``. A leaf is its
     own child, so every row can take `depths` steps with no branch to mispredict.
@@ -33,9 +33,9 @@ class Forest:
 
     def __post_init__(self) -> None:
         # The kernel checks no bounds, and these arrays may come from a file.
-        count = len(self.value)
+        count, room = len(self.value), len(self.base) - self.value.shape[1] + 1
         shapes = self.feature.shape, self.threshold.shape, self.children.shape
-        limits = (self.roots, count), (self.children, count), (self.outputs, len(self.base))
+        limits = (self.roots, count), (self.children, count), (self.outputs, room)
         if (
             shapes != ((count,), (count,), (count, 2))
             or not self.roots.shape == self.depths.shape == self.outputs.shape
@@ -48,7 +48,7 @@ class Forest:
     def fit(
         cls, X: NDArray[Any], y: NDArray[Any], n_classes: int, seed: int, **settings: Any
     ) -> Self:
-        """`settings` are those of scikit-learn's HistGradientBoostingClassifier."""
+        """Boosted trees, which score log-odds. `settings` are those of HistGradientBoostingClassifier."""
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         booster = HistGradientBoostingClassifier(early_stopping=False, random_state=seed)
@@ -64,21 +64,42 @@ class Forest:
         base = np.full(n_classes, -10.0)  # for classes that it never saw
         base[booster.classes_.astype(int)] = 0
         base[scored] = booster._baseline_prediction.ravel()
-        sizes = [len(tree) for tree in trees]
-        roots, nodes = np.cumsum([0, *sizes[:-1]]), np.concatenate(trees)
-        children = np.stack([nodes["left"], nodes["right"]], 1) + np.repeat(roots, sizes)[:, None]
-        leaves = np.flatnonzero(nodes["is_leaf"])
-        children[leaves] = leaves[:, None]
-        return cls(
-            roots.astype(np.int32),
-            np.maximum.reduceat(nodes["depth"], roots).astype(np.int32),
+        nodes = np.concatenate(trees)
+        return cls._joined(
+            [len(tree) for tree in trees],
+            [tree["depth"].max() for tree in trees],
             np.resize(scored, len(trees)),
-            nodes["feature_idx"].astype(np.int32),
-            nodes["num_threshold"].copy(),
-            children.astype(np.int32),
-            nodes["value"].copy(),
+            nodes["feature_idx"],
+            nodes["num_threshold"],
+            np.stack([nodes["left"], nodes["right"]], 1),
+            nodes["value"][:, None],
             base,
         )
+
+    @classmethod
+    def from_random_forest(cls, forest: Any) -> Self:
+        """Trees that score probabilities."""
+        trees = [member.tree_ for member in forest.estimators_]
+        return cls._joined(
+            [tree.node_count for tree in trees],
+            [tree.max_depth for tree in trees],
+            np.zeros(len(trees)),
+            np.concatenate([tree.feature for tree in trees]).clip(0),
+            np.concatenate([tree.threshold for tree in trees]),
+            np.hstack([[tree.children_left, tree.children_right] for tree in trees]).T,
+            np.vstack([tree.value[:, 0] for tree in trees]) / len(trees),
+            np.zeros(forest.n_classes_),
+        )
+
+    @classmethod
+    def _joined(cls, sizes: Any, *parts: Any) -> Self:
+        """From children that are numbered within each tree, and are 0 or -1 at a leaf."""
+        depths, outputs, feature, threshold, children, value, base = parts
+        roots, own = np.cumsum([0, *sizes[:-1]]), np.arange(len(children))[:, None]
+        children = np.where(children > 0, children + np.repeat(roots, sizes)[:, None], own)
+        whole = (np.array(part, np.int32) for part in (roots, depths, outputs, feature))
+        splits = np.array(threshold), np.ascontiguousarray(children, np.int32)
+        return cls(*whole, *splits, np.array(value), base)  # type: ignore[call-arg, arg-type]
 
     def scores(self, X: NDArray[Any]) -> NDArray[np.float64]:
         X = np.require(X, np.float32, "CW")
@@ -126,4 +147,5 @@ def _descend(
                     right = X[unsigned(start + i), unsigned(feature[node])] > threshold[node]
                     at[i] = children[unsigned(2 * node + right)]
             for i in range(count):
-                out[start + i, outputs[tree]] += value[at[i]]
+                for k in range(value.shape[1]):
+                    out[start + i, outputs[tree] + k] += value[at[i], k]

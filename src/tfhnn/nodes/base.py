@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tfhnn.errors import InputError, examples
+from tfhnn.errors import InputError, check_number, examples
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.inputs import FeatureEncoder, join_labels
 from tfhnn.memory import check_available
@@ -143,8 +143,13 @@ class NodeModel(Model):
         """
         if isinstance(hg, float):
             raise InputError(f"give the coverage by name: predict_set(coverage={hg})")
-        proba = self.predict_proba(hg, X)
-        return proba >= (self.summary_.threshold(coverage) if self.summary_ else 0)
+        return self.predict_proba(hg, X) >= self.threshold(coverage)
+
+    def threshold(self, coverage: float) -> float:
+        """The probability that a class needs to be in a set of `predict_set`."""
+        self._check_fitted()
+        check_number("coverage", coverage, 0, 1, "()")
+        return self.summary_.threshold(coverage) if self.summary_ else 0.0
 
 
 def mark_uninformed(

@@ -1,23 +1,19 @@
 """The default node classifier. docs/method.md explains its design."""
 
+from collections.abc import Hashable
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tfhnn.errors import check_integer
 from tfhnn.hypergraph import Hypergraph
-from tfhnn.learners.blend import Blend
-from tfhnn.learners.folds import Folds
-from tfhnn.memory import row_blocks
-from tfhnn.nodes import neighbours
+from tfhnn.learners.folds import HELD_CELLS
 from tfhnn.nodes.base import Labels, NodeModel, Problem, Proba, mark_uninformed
-from tfhnn.nodes.features import PARTS, FeatureModel, Sources
-from tfhnn.nodes.neighbours import Neighbourhood
+from tfhnn.nodes.explanation import Explanation, split_evidence, votes_for
+from tfhnn.nodes.stack import PARTS, Stack
 from tfhnn.summary import Summary
-
-SLOT_CELLS = 2**24  # nodes x slots x classes that are propagated together
 
 
 class NodeClassifier(NodeModel):
@@ -49,145 +45,82 @@ class NodeClassifier(NodeModel):
     ['red', 'red', 'red', 'blue', 'blue', 'blue']
     """
 
-    _saved = (*NodeModel._saved, "known_", "features_", "blend_", "gate_", "weight_scale_")
-    _parts = (Summary, Blend, *PARTS)
+    _saved = (*NodeModel._saved, "stack_", "known_", "hypergraph_", "beliefs_")
+    _parts = (Summary, *PARTS)
 
+    stack_: Stack
     known_: NDArray[np.intp]  # the class of each of `labelled_`
-    features_: FeatureModel | None
-    blend_: Blend
-    gate_: NDArray[np.float32]
-    weight_scale_: float
+    hypergraph_: Hypergraph  # with the weights that were used
+    beliefs_: Proba | None  # from the features alone
 
     def __init__(self, *, random_state: int | None = 0) -> None:
         self.random_state = random_state
 
     def _fit(self, problem: Problem) -> dict[str, Any]:
-        rng, train, validation = self._rng(), problem.train, problem.validation
-        folds, order = Folds.deal(train.y, problem.n_classes, rng)
-        train, weights = train[order], problem.hg.weights
-        held = train[: folds.n_held]
-        # Next to the self-loop's weight of 1, small weights would switch message passing off.
-        scale = max(1.0, 1 / weights[weights > 0].mean()) if weights.any() else 1.0
-        hg = _rescaled(problem.hg, scale)
-        # A class that its own fold leaves with no label cannot show how good an opinion is.
-        cell = folds.fold * problem.n_classes + folds.y
-        usable = (np.bincount(cell)[cell] < np.bincount(folds.y)[folds.y])[: len(held)]
-        with ExitStack() as stack:
-            features, sources, opinions, alone = None, None, {}, None
-            if problem.X is not None:
-                fitted = FeatureModel.fit(
-                    replace(problem, hg=hg, train=train), folds, usable, rng, stack
-                )
-                features, sources, opinions, alone = fitted
-            around = Neighbourhood(hg if sources is None else sources.hg, folds.shares)
-            opinions |= _held_out_opinions(around, train, folds, features, sources)
-            gate = _fit_gate(around.degrees[held.rows])
-            expected = neighbours.EXPECTED | (features.expected if features else {})
-            gates = _gates(around.degrees[held.rows], gate)
-            blend, held_proba = Blend.fit(opinions, expected, gates, held.y, folds.shares, usable)
-            features = features and features.only(slice(-1, None))
-            proba, uninformed, believed = _apply(
-                around, train, features, sources, blend, gate, problem.described
-            )
-        held_proba[uninformed[held.rows]] = folds.shares
-        extra = validation[rng.permutation(len(validation))[: 2 * 10**6 // problem.n_classes]]
-        truth = np.concatenate([held.y, extra.y])
-        if alone is not None:
-            alone = float(np.mean(np.concatenate([alone.argmax(1), believed[extra.rows]]) == truth))
+        rng = self._rng()
+        with ExitStack() as files:
+            stack, sources, held = Stack.fit(problem, rng, files)
+            proba, beliefs = stack.apply(sources, problem.train)
+        shares = stack.blend.shares
+        uninformed = _settle(proba, problem.hg, problem.described, problem.train, shares)
+        extra = problem.validation[rng.permutation(len(problem.validation))]
+        extra = extra[: HELD_CELLS // problem.n_classes]
+        truth, alone = np.concatenate([held.labels.y, extra.y]), None
+        if beliefs is not None and held.features_only is not None:
+            guesses = np.vstack([held.features_only, beliefs[extra.rows]]).argmax(1)
+            alone = float(np.mean(guesses == truth))
         summary = Summary(
-            f"cross-validated{', and validation labels' if len(extra) else ''}",
-            features.settings if features else {"learners": "labels only"},
+            "cross-validated, and validation labels" if len(extra) else "cross-validated",
+            stack.features.settings if stack.features else {"learners": "labels only"},
             alone,
-            float(np.mean(truth == folds.shares.argmax())),
-            np.concatenate([held.rows, extra.rows]),
+            float(np.mean(truth == shares.argmax())),
+            np.concatenate([held.labels.rows, extra.rows]),
             truth,
-            np.concatenate([held_proba, proba[extra.rows]]),
+            np.vstack([held.proba, proba[extra.rows]]),
         )
-        state = {"features": features, "blend": blend, "gate": gate, "weight_scale": scale}
-        results = {"proba": proba, "uninformed": uninformed, "summary": summary}
-        return state | results | {"known": problem.train.y}
+        return {
+            "proba": proba,
+            "uninformed": uninformed,
+            "summary": summary,
+            "stack": stack,
+            "known": problem.train.y,
+            "hypergraph": sources.hg,
+            "beliefs": beliefs,
+        }
 
     def _predict(self, hg: Hypergraph, X: Any, described: Any) -> tuple[Proba, NDArray[np.bool_]]:
         found = self._labelled_in(hg)
-        known, hg = Labels(found, self.known_)[found >= 0], _rescaled(hg, self.weight_scale_)
-        with ExitStack() as stack:
-            sources = self.features_.sources(hg, X, stack) if self.features_ else None
-            around = Neighbourhood(hg if sources is None else sources.hg, self.blend_.shares)
-            parts = self.features_, sources, self.blend_, self.gate_
-            return _apply(around, known, *parts, described)[:2]
+        known = Labels(found, self.known_)[found >= 0]
+        with ExitStack() as files:
+            proba, _ = self.stack_.apply(self.stack_.sources(hg, X, files), known)
+        return proba, _settle(proba, hg, described, known, self.stack_.blend.shares)
+
+    def explain(self, node: Hashable, k: int | None = 10) -> Explanation:
+        """The hyperedges and neighbours that speak most for a node's predicted label.
+
+        The split of the propagated evidence is exact. That evidence stands in for the model,
+        whose learners and blend are not linear. See `Explanation`.
+
+        Parameters
+        ----------
+        node : id
+        k : int or None, default 10
+            How many hyperedges and neighbours to list. None lists all.
+        """
+        self._check_fitted()
+        if k is not None:
+            check_integer("k", k, 1)
+        hg, row = self.hypergraph_, int(self.hypergraph_.positions([node])[0])
+        label = int(self.proba_[row].argmax())
+        signals = np.zeros_like(self.proba_) if self.beliefs_ is None else self.beliefs_.copy()
+        signals[self.labelled_] = self.proba_[self.labelled_]
+        votes = votes_for(label, hg, signals, self.proba_, self.labelled_)
+        verdict = self.classes_.tolist()[label], float(self.proba_[row, label])
+        return Explanation(hg.nodes[row], *verdict, *split_evidence(hg, row, votes, k))
 
 
-def _rescaled(hg: Hypergraph, scale: float) -> Hypergraph:
-    return hg if scale == 1 else hg.reweighted(weights=hg.weights * scale)
-
-
-def _fit_gate(degrees: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The mean, spread and range of the log degree, among the labelled nodes."""
-    logs = np.log1p(degrees)
-    return np.array([logs.mean(), max(logs.std(), 0.1), logs.min(), logs.max()], np.float32)
-
-
-def _gates(degrees: NDArray[np.float32], gate: NDArray[np.float32]) -> NDArray[np.float32]:
-    mean, spread, low, high = gate
-    slope = 0.3 * (np.clip(np.log1p(degrees), low, high) - mean) / spread
-    return np.stack([np.ones_like(slope), slope], 1)
-
-
-def _evidence(n_nodes: int, known: Labels, seen: Any, n_classes: int, beliefs: Any) -> Any:
-    """One-hot labels for each slot, and `beliefs` with those labels written over them."""
-    labels = np.zeros((n_nodes, seen.shape[1], n_classes), np.float32)
-    labels[known.rows, :, known.y] = seen
-    if beliefs is not None:
-        beliefs[known.rows] = np.where(seen[..., None], labels[known.rows], beliefs[known.rows])
-    return labels, beliefs
-
-
-def _held_out_opinions(
-    around: Neighbourhood,
-    train: Labels,
-    folds: Folds,
-    features: FeatureModel | None,
-    sources: Sources | None,
-) -> dict[str, Proba]:
-    n_nodes, pieces = around.hg.n_nodes, []
-    for slots in row_blocks(folds.count, n_nodes * folds.n_classes, SLOT_CELLS):
-        beliefs = features.only(slots).beliefs(sources) if features and sources else None
-        seen = folds.fold[:, None] != np.arange(slots.start, slots.stop)
-        held = ~seen.all(1)
-        evidence = _evidence(n_nodes, train, seen, folds.n_classes, beliefs)
-        rows, slot = train.rows[held], folds.fold[held] - slots.start
-        pieces.append(dict(around.opinions(*evidence, rows, slot)))
-    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-
-
-def _apply(
-    around: Neighbourhood,
-    known: Labels,
-    features: FeatureModel | None,
-    sources: Sources | None,
-    blend: Blend,
-    gate: NDArray[np.float32],
-    described: NDArray[np.bool_],
-) -> tuple[Proba, NDArray[np.bool_], Any]:
-    """Probabilities, the uninformed nodes, and each node's best class by its features alone."""
-    hg, believed = around.hg, []
-
-    def opinions() -> Any:
-        beliefs = None
-        if features and sources:
-            own = features.opinions(sources, propagated=False)
-            yield from ((name, opinion[:, 0]) for name, opinion in own.items())
-            beliefs = features.blended(own)
-            believed.append(beliefs[:, 0].argmax(1))
-            del own
-            for name, opinion in features.opinions(sources, propagated=True).items():
-                yield name, opinion[:, 0]
-        seen = np.ones((len(known), 1), bool)
-        evidence = _evidence(hg.n_nodes, known, seen, len(blend.shares), beliefs)
-        yield from around.opinions(*evidence, slice(None), 0)
-
-    proba = blend.proba(opinions(), _gates(around.degrees, gate))
-    uninformed = mark_uninformed(proba, hg, described, known.rows, blend.shares)
+def _settle(proba: Proba, hg: Hypergraph, described: Any, known: Labels, shares: Any) -> Any:
+    """Write the known labels into `proba`, and mark the nodes that nothing is known about."""
     proba[known.rows] = 0
     proba[known.rows, known.y] = 1
-    return proba, uninformed, believed[0] if believed else None
+    return mark_uninformed(proba, hg, described, known.rows, shares)

@@ -14,7 +14,7 @@ from tfhnn.learners.blend import Blend
 from tfhnn.learners.boosting import Boosting
 from tfhnn.learners.centroids import Centroids
 from tfhnn.learners.folds import Folds
-from tfhnn.learners.kernel import KernelRidge
+from tfhnn.learners.kernel import ANGULAR_WIDTH, KernelRidge
 from tfhnn.learners.trees import Forest
 from tfhnn.matrices import map_rows, mapped, propagated, take
 from tfhnn.memory import row_blocks
@@ -32,9 +32,9 @@ class Sources:
     """What the learners read, each with a row per node, and the hypergraph that was used."""
 
     hg: Hypergraph
-    raw: Any
-    own: Any
-    propagated: Any
+    raw: Any = None
+    own: Any = None
+    propagated: Any = None
 
 
 @dataclass(frozen=True)
@@ -49,38 +49,37 @@ class FeatureModel:
 
     @classmethod
     def fit(
-        cls, problem: Problem, folds: Folds, usable: Any, rng: np.random.Generator, stack: ExitStack
+        cls, problem: Problem, folds: Folds, rng: np.random.Generator, files: ExitStack
     ) -> tuple[Self, Sources, dict[str, Array], Array]:
         """The model, its sources, its held-out opinions, and the features-only probabilities.
 
-        `problem.train` is in the order of `folds`. `stack` keeps the sources open.
+        `problem.train` is in the order of `folds`. `files` keeps the sources open.
         """
         X, embedding = problem.X, Embedding.fit(problem.X, problem.encoder, rng)
         folds, rows = folds[:SAMPLE_ROWS], problem.train.rows[:SAMPLE_ROWS]
-        own = stack.enter_context(mapped(embedding, X, embedding.width))
+        own = files.enter_context(mapped(embedding, X, embedding.width))
         passing = choose_passing(problem.hg, own, rows, folds, problem.validation[:SAMPLE_ROWS])
-        sources = _sources(problem.hg, X, own, passing, stack)
+        sources = _sources(problem.hg, X, own, passing, files)
         samples = {"own": take(own, rows), "propagated": take(sources.propagated, rows)}
         fits: dict[str, Any] = {}
         for source, sample in samples.items():
             fits[f"{source} centroids"] = linear = Centroids.fit(sample, folds)
-            kernel = KernelRidge.fit(sample, folds)
+            kernel = KernelRidge.fit(sample, folds, angular=embedding.width >= ANGULAR_WIDTH)
             if folds.accuracy(kernel[1]) > folds.accuracy(linear[1]) - KERNEL_MARGIN:
                 fits[f"{source} kernel"] = kernel
         if embedding.topics:  # the topics would miss a single word that decides the class
             fits["raw words"] = Centroids.fit(_sparse_rows(X, rows), folds, presence=True)
-        # Trees are for a table's columns. Among word counts, a few common words are no table.
-        if embedding.numbers and (
-            problem.encoder.columns or embedding.numbers.width > 8 or not embedding.topics
-        ):
+        # A few common words among word counts are no table, and trees would only cost time.
+        tabular = problem.encoder.columns or not embedding.topics
+        if embedding.numbers and (tabular or embedding.numbers.width > 8):
             rival = max((fit[1] for n, fit in fits.items() if _is_own(n)), key=folds.accuracy)
             numbers = samples["own"][:, : embedding.numbers.width]
             if trees := Boosting.fit(numbers, folds, rival, rng):
                 fits["own trees"] = trees
         opinions = {name: fit[1] for name, fit in fits.items()}
         isolated = {name: opinion for name, opinion in opinions.items() if _is_own(name)}
-        y, ones = folds.y[: folds.n_held], np.ones((folds.n_held, 1), np.float32)
-        alone, proba = Blend.fit(isolated, _expected(isolated), ones, y, folds.shares, usable)
+        ones = np.ones((folds.n_held, 1), np.float32)
+        alone, proba = Blend.fit(isolated, _expected(isolated), ones, folds)
         learners = {name: fit[0] for name, fit in fits.items()}
         return cls(embedding, passing, learners, alone, folds.count + 1), sources, opinions, proba
 
@@ -96,9 +95,9 @@ class FeatureModel:
         learners = {name: learner.only(slots) for name, learner in self.learners.items()}
         return replace(self, learners=learners, n_slots=len(range(self.n_slots)[slots]))
 
-    def sources(self, hg: Hypergraph, X: Any, stack: ExitStack) -> Sources:
-        own = stack.enter_context(mapped(self.embedding, X, self.embedding.width))
-        return _sources(hg, X, own, self.passing, stack)
+    def sources(self, hg: Hypergraph, X: Any, files: ExitStack) -> Sources:
+        own = files.enter_context(mapped(self.embedding, X, self.embedding.width))
+        return _sources(hg, X, own, self.passing, files)
 
     def opinions(self, sources: Sources, propagated: bool) -> dict[str, Array]:
         """Each of shape (n_nodes, n_slots, n_classes)."""
@@ -144,9 +143,9 @@ def _expected(names: Any) -> dict[str, float]:
     return dict.fromkeys(names, 0.5 / len(names))
 
 
-def _sources(hg: Hypergraph, X: Any, own: Any, passing: Passing, stack: ExitStack) -> Sources:
+def _sources(hg: Hypergraph, X: Any, own: Any, passing: Passing, files: ExitStack) -> Sources:
     hg = passing.hypergraph(hg, own)
-    Z = stack.enter_context(propagated(hg, own, passing.n_hops, passing.alpha))
+    Z = files.enter_context(propagated(hg, own, passing.n_hops, passing.alpha))
     return Sources(hg, X, own, Z)
 
 

@@ -4,18 +4,18 @@ Inputs have shape (n_nodes, n_slots, n_classes), so that one propagation serves 
 Every opinion is a log-ratio to the class shares, and is 0 where there is no evidence.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfhnn.hypergraph import Hypergraph
+from tfhnn.nodes.base import Labels
 from tfhnn.propagation import propagate
 from tfhnn.propagation.operators import inverse
 
 Array = NDArray[np.float32]
-Pick = Callable[[Array], Array]
 
 # The weight that each opinion starts from, before any evidence.
 EXPECTED = {"labels nearby": 0.2, "labels far": 0.2, "beliefs nearby": 0.3}
@@ -31,6 +31,16 @@ class Neighbourhood:
         # Each hyperedge's weight, shared among a member's fellows.
         others = sizes * (1 - inverse(hg.sizes))
         self.per_fellow = (hg.weights * inverse(others)).astype(np.float32)
+        # How much of its own value comes back to a node among its fellows'.
+        self.echo = (self.H if hg.member_weights is None else self.H.power(2)) @ self.per_fellow
+
+    def evidence(self, known: Labels, seen: Any, beliefs: Array | None) -> tuple[Array, Any]:
+        """The inputs of `opinions`. ``seen[i, slot]`` says if a slot sees ``known[i]``."""
+        labels = np.zeros((self.hg.n_nodes, seen.shape[1], len(self.shares)), np.float32)
+        labels[known.rows, :, known.y] = seen
+        if beliefs is None:
+            return labels, None
+        return labels, np.where(labels.any(2, keepdims=True), labels, beliefs)
 
     def opinions(
         self, labels: Array, beliefs: Array | None, rows: Any, slots: Any
@@ -62,9 +72,8 @@ class Neighbourhood:
         yield "labels nearby", _ratio(spread(labels, 2), shares, faint)
         yield "labels far", _ratio(spread(labels, 16), shares, faint)
         if beliefs is not None:
-            own = self.H.power(2) if self.hg.member_weights is not None else self.H
             fellows = pick(self._scatter(self._gather(beliefs), self.per_fellow))
-            fellows -= (own @ self.per_fellow)[rows][:, None] * pick(beliefs)
+            fellows -= self.echo[rows][:, None] * pick(beliefs)
             yield "fellows' beliefs", _ratio(fellows, shares, 0.3)
             yield "beliefs nearby", _ratio(spread(beliefs, 4), shares, 0.02)
 
@@ -79,12 +88,11 @@ class Neighbourhood:
 
     def _partners(self, labels: Array, fellows: Array) -> Array:
         """How well a node's fellows match those that each class tends to have, alike or not."""
-        squares = self.H.power(2) if self.hg.member_weights is not None else self.H
-        own, out = squares @ self.per_fellow, np.empty_like(fellows)
+        out = np.empty_like(fellows)
         for slot in range(labels.shape[1]):
             seen, around = labels[:, slot], fellows[:, slot]
             known = np.flatnonzero(seen.any(1))
-            others = np.maximum(around[known] - own[known, None] * seen[known], 0)
+            others = np.maximum(around[known] - self.echo[known, None] * seen[known], 0)
             others /= others.sum(1, keepdims=True) + 0.3
             pairs = seen[known].T @ others
             usual = (pairs.sum(0) + 1) / (pairs.sum() + len(pairs))

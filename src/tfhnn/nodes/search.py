@@ -1,20 +1,22 @@
 """Choosing how features are propagated. With no training in the loop, each trial is cheap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tfhnn.embedding import unit_rows
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.learners.folds import Folds
-from tfhnn.learners.kernel import prepared
+from tfhnn.learners.kernel import ANGULAR_WIDTH
 from tfhnn.matrices import propagated, take
 from tfhnn.nodes.base import Labels
 
 DEPTHS = ((2, 0.3), (1, 0.0), (16, 0.1))  # n_hops and alpha; the first stands unless beaten
 EVIDENCE = 3.0  # standard errors by which a rival must win
 TRIAL_ROWS = 10_000
+WEIGHING_LABELS = 500  # with fewer, no gain from member weights could be shown
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,14 @@ class Passing:
 
     n_hops: int
     alpha: float
+    weigh_members: bool = False
 
     def hypergraph(self, hg: Hypergraph, features: Any) -> Hypergraph:
-        return hg
+        if not self.weigh_members:
+            return hg
+        from tfhnn.agreement import by_agreement  # loads Numba, which small jobs do without
+
+        return by_agreement(hg, features)
 
 
 def choose_passing(
@@ -39,14 +46,23 @@ def choose_passing(
     def errors(passing: Passing) -> NDArray[np.float32]:
         settings = passing.hypergraph(hg, features), features, passing.n_hops, passing.alpha
         with propagated(*settings, tolerance=1e-2) as Z:
-            return _ridge_errors(prepared(take(Z, rows)), truth, folds)
+            sample = take(Z, rows)
+        angular = sample.shape[1] >= ANGULAR_WIDTH
+        return _ridge_errors(unit_rows(sample) if angular else sample, truth, folds)
 
     best, *rivals = (Passing(*depth) for depth in DEPTHS)
     least = errors(best)
-    for rival in rivals:
+
+    def challenge(rival: Passing) -> None:
+        nonlocal best, least
         gain = least - (found := errors(rival))
         if gain.mean() > EVIDENCE * gain.std() / len(gain) ** 0.5:
             best, least = rival, found
+
+    for rival in rivals:
+        challenge(rival)
+    if len(rows) >= WEIGHING_LABELS and type(features) is np.ndarray:
+        challenge(replace(best, weigh_members=True))
     return best
 
 

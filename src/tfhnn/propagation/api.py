@@ -91,10 +91,11 @@ def propagate(
     flat = np.ndim(X[0]) == 0 if isinstance(X, list) and X else _is_vector(X)
     X = feature_matrix(hg, X, check_finite=False)
     if is_a(X, "dask.array", "Array"):
-        from tfhnn.propagation.cluster import run_lazily
+        from tfhnn.propagation.cluster import collect, run_lazily
 
-        _refuse("a Dask array", out=out, device=device, n_threads=n_threads)
-        return run_lazily(*job, X, budget)
+        _refuse("a Dask array", device=device, n_threads=n_threads)
+        Z = run_lazily(*job, X, budget)
+        return Z if out is None else write_result(out, Z.shape, Z.dtype, partial(collect, Z))
     dtype = result_dtype(X.dtype)
     fill = partial(run_locally, *job, X, n_threads=n_threads, memory=budget)
     if device is not None:

@@ -4,13 +4,40 @@ from dataclasses import replace
 from typing import Any
 
 import dask
+import dask.array as da
+import numpy as np
 
+from tfhnn.errors import InputError
 from tfhnn.propagation.local import result_dtype, run_locally
 from tfhnn.propagation.operators import Operator
 from tfhnn.propagation.polynomial import Schedule
 
 SLAB_BYTES = 2**27
 SLAB_MULTIPLE = 16  # a cache line of float32
+
+
+def as_dask_array(X: Any) -> Any:
+    """Features from a file as a Dask array. Workers open a .npy or Zarr by its own path."""
+    if isinstance(X, np.memmap):
+        return da.from_array(_NpyFile(X), chunks=("auto", -1), meta=np.empty((0, 0), X.dtype))
+    if isinstance(X, np.ndarray) or hasattr(X, "chunks"):
+        return da.from_array(X, chunks=("auto", -1))
+    raise InputError("a cluster needs dense features. Give them as .npy or Zarr")
+
+
+class _NpyFile:
+    """A mapped array that travels as its path."""
+
+    def __init__(self, mapped: np.memmap) -> None:
+        self.path, self.shape, self.dtype, self.ndim = (
+            mapped.filename,
+            mapped.shape,
+            mapped.dtype,
+            2,
+        )
+
+    def __getitem__(self, block: Any) -> np.ndarray:
+        return np.array(np.load(str(self.path), mmap_mode="r").reshape(self.shape)[block])
 
 
 def run_lazily(operator: Operator, schedule: Schedule, X: Any, memory: int | None) -> Any:
@@ -26,6 +53,14 @@ def run_lazily(operator: Operator, schedule: Schedule, X: Any, memory: int | Non
     return X.map_blocks(
         _run_slab, shared, schedule, memory, dtype=dtype, meta=X._meta.astype(dtype)
     )
+
+
+def collect(Z: Any, out: Any) -> None:
+    """Compute all slabs on the cluster, and copy them into `out` one at a time."""
+    Z, start = Z.persist(), 0
+    for slab in Z.blocks.ravel():
+        out[:, start : start + slab.shape[1]] = slab.compute()
+        start += slab.shape[1]
 
 
 class _Parcel:

@@ -1,0 +1,82 @@
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from tfhnn.cli import files, shared
+from tfhnn.cli.shared import say
+from tfhnn.errors import InputError, check_number
+
+
+def add_command(commands: Any) -> None:
+    parser = shared.add_parser(commands, "classify", run, "label the members of groups")
+    shared.add_groups(parser)
+    files.add_labels_options(parser)
+    add_prediction_options(parser)
+    shared.add_fit_options(parser)
+    parser.add_argument("--report", metavar="FILE", help="write an HTML page about the result")
+    shared.add_model_choice(parser)
+
+
+def add_prediction_options(parser: ArgumentParser) -> None:
+    shared.add_output(parser)
+    parser.add_argument(
+        "--coverage",
+        type=float,
+        metavar="SHARE",
+        help="add a column of possible labels that holds the true one this often, such as 0.9",
+    )
+    shared.add_scheduler(parser)
+
+
+def run(args: Namespace) -> None:
+    """Learn from the labelled nodes, and write node,label,probability for all.
+
+    A public data set with no --labels is split 50/25/25, and its test accuracy is shown.
+    """
+    import tfhnn
+    from tfhnn import datasets
+
+    if args.coverage is not None:
+        check_number("--coverage", args.coverage, 0, 1, "()")
+    (hg, X, labels), data = shared.load(args)
+    published = datasets.PAPER_SETTINGS.get(data.name) if data else None
+    model = shared.make_model(args, tfhnn.NodeClassifier, tfhnn.TFHNNClassifier, published)
+    validation = test = None
+    if labels is None and data is not None:
+        *known, test = datasets.split(len(data.labels), args.seed)
+        labels, validation = map(data.labels_of, known)
+    elif labels is None:
+        raise InputError("there are no labels to learn from. Give --labels FILE or --label-column")
+    say(f"{hg!r} with {len(labels):,} labels")
+    with shared.on_cluster(args.scheduler, X) as held:
+        model.fit(hg, held, labels, validation)
+    say(model.summary_ or "There are too few labels to estimate the accuracy.")
+    if data is not None and test is not None:
+        right = model.predict()[test] == data.labels[test]
+        say(f"Test accuracy: {right.mean():.2%} on {len(test):,} nodes (split {args.seed})")
+    if args.save:
+        model.save(args.save)
+    if args.report:
+        from tfhnn.report import write_report
+
+        write_report(args.report, model, hg, X)
+    write_predictions(model, hg.nodes, *model.infer(), args)
+
+
+def write_predictions(model: Any, nodes: Any, proba: Any, uninformed: Any, args: Namespace) -> None:
+    import numpy as np
+
+    from tfhnn.io import write_table
+
+    labels = model.classes_.astype(object)[proba.argmax(1)]
+    labels[uninformed] = None
+    confidence = np.where(uninformed, 0, proba.max(1).astype(float).round(4))
+    columns = {"node": nodes, "label": labels, "probability": confidence}
+    if args.coverage is not None:
+        sets = proba >= model.threshold(args.coverage)
+        columns["possible_labels"] = [model.classes_[row].tolist() for row in sets]
+    if uninformed.any():
+        say(
+            f"{uninformed.sum():,} nodes have no features and no path to a label. "
+            "They get an empty label and probability 0."
+        )
+    write_table(columns, args.output)

@@ -1,0 +1,59 @@
+import shlex
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from tfhnn.cli import shared
+from tfhnn.errors import InputError
+
+DEPARTMENTS = ("bakery", "garden", "toys")
+
+
+def add_command(commands: Any) -> None:
+    parser = shared.add_parser(commands, "demo", run, "write a small example, and classify it")
+    parser.add_argument("folder", metavar="FOLDER", nargs="?", default="tfhnn-demo")
+
+
+def run(args: Namespace) -> None:
+    """Write generated shopping baskets as ordinary files, and find each product's department."""
+    from tfhnn.atomic import replacing
+    from tfhnn.cli import build_parser
+
+    folder, texts = Path(args.folder), _example()
+    for name, text in texts.items():
+        if (folder / name).exists() and (folder / name).read_bytes() != text.encode():
+            raise InputError(f"{folder / name} is not the demo's own. Name a new folder")
+    if (folder / "predictions.csv").exists() and not (folder / "baskets.csv").exists():
+        raise InputError(f"{folder / 'predictions.csv'} is not the demo's own. Name a new folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in texts.items():
+        with replacing(folder / name) as scratch:
+            scratch.write_bytes(text.encode())
+    baskets, labels, features, output = (str(folder / n) for n in (*texts, "predictions.csv"))
+    command = ["classify", baskets, "--labels", labels, "--features", features, "-o", output]
+    shared.say(
+        f"Wrote a generated example to {folder}. Running:\n\n  tfhnn {shlex.join(command)}\n"
+    )
+    classify = build_parser().parse_args(command)
+    classify.run(classify)
+    shared.say(f"\nThe first lines of {output}:\n")
+    print(*Path(output).read_text("utf-8").splitlines()[:8], sep="\n")
+
+
+def _example() -> dict[str, str]:
+    from tfhnn.datasets import make_communities
+
+    data = make_communities(240, 300, n_classes=3, n_features=3, purity=0.75)
+    names = [f"product-{number:03}" for number in data.hypergraph.nodes]
+    groups = enumerate(data.hypergraph.hyperedges, 1)
+    baskets = [f"basket-{number},{names[node]}" for number, group in groups for node in group]
+    used = sorted(set(data.hypergraph.members.tolist()))
+    labels = [f"{names[node]},{DEPARTMENTS[data.labels[node]]}" for node in used[::4]]
+    measures = data.features * (2, 90, 6) + (9, 400, 30)
+    features = ["{},{:.2f},{:.0f},{:.0f}".format(names[node], *measures[node]) for node in used]
+    tables = {
+        "baskets.csv": ["basket,item", *baskets],
+        "labels.csv": ["item,label", *labels],
+        "features.csv": ["item,price,grams,centimetres", *features],
+    }
+    return {name: "\n".join(lines) + "\n" for name, lines in tables.items()}

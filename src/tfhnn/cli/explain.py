@@ -1,0 +1,30 @@
+from argparse import Namespace
+from typing import Any
+
+from tfhnn.cli import shared
+
+
+def add_command(commands: Any) -> None:
+    parser = shared.add_parser(commands, "explain", run, "show what speaks for a node's label")
+    parser.add_argument("saved", metavar="MODEL", help="a file written by `classify --save`")
+    parser.add_argument("node", metavar="NODE")
+    parser.add_argument("-k", type=int, default=10, help="how many of each to list (default: 10)")
+    shared.add_output(parser)
+
+
+def run(args: Namespace) -> None:
+    """List the groups and the neighbours that speak most for a node's predicted label."""
+    import tfhnn
+    from tfhnn.inputs.tables import as_nodes
+    from tfhnn.io import write_table
+
+    model = shared.load_model(args.saved, tfhnn.NodeClassifier, "`tfhnn classify --model auto`")
+    why = model.explain(as_nodes(model.hypergraph_, [args.node])[0], args.k)
+    shared.say(
+        f"{why.node}: {why.label} with probability {why.probability:.2f}. "
+        f"The evidence is {why.evidence:.3g}, of which {why.own:.3g} is its own."
+    )
+    ranked = why.hyperedges + why.neighbours
+    kinds = ["group"] * len(why.hyperedges) + ["neighbour"] * len(why.neighbours)
+    ids, amounts = [str(name) for name, _ in ranked], [round(value, 6) for _, value in ranked]
+    write_table({"kind": kinds, "id": ids, "contribution": amounts}, args.output)

@@ -1,0 +1,71 @@
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from tfhnn.cli import files, shared
+from tfhnn.errors import InputError
+
+
+def add_command(commands: Any) -> None:
+    parser = shared.add_parser(commands, "classify-hypergraphs", run, "label whole hypergraphs")
+    add = parser.add_argument
+    add("groups", metavar="TABLE", help="memberships, with a column that names the hypergraph")
+    add("--labels", metavar="FILE", required=True, help="a table of hypergraphs and their labels")
+    files.add_groups_options(parser)
+    add_column_option(parser)
+    shared.add_output(parser)
+    shared.add_fit_options(parser)
+
+
+def add_column_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--hypergraph-column",
+        metavar="NAME",
+        help="for whole hypergraphs: the column that names them (default: hypergraph or graph)",
+    )
+
+
+def run(args: Namespace) -> None:
+    """Learn from the labelled hypergraphs, and write hypergraph,label,probability for all."""
+    import tfhnn
+    from tfhnn.errors import examples
+    from tfhnn.inputs.tables import as_nodes
+
+    hypergraphs = _read(args)
+    names = tfhnn.Hypergraph([], nodes=hypergraphs)  # labels join to names as they do to nodes
+    read = tfhnn.read_labels(args.labels, hg=names)
+    labels = dict(zip(as_nodes(names, list(read)), read.values(), strict=True))
+    if unknown := [name for name in labels if name not in hypergraphs]:
+        raise InputError(f"{args.groups} has no hypergraph {examples(unknown)}. Check the labels")
+    model = tfhnn.HypergraphClassifier(random_state=args.seed)
+    model.fit([hypergraphs[name] for name in labels], list(labels.values()))
+    shared.say(model.summary_)
+    if args.save:
+        model.save(args.save)
+    _write(model, hypergraphs, labels, args)
+
+
+def predict(model: Any, args: Namespace) -> None:
+    if args.groups is None or args.features or args.coverage or args.scheduler:
+        raise InputError(
+            "this model labels whole hypergraphs. Give it a table of them, "
+            "with no --features, --coverage or --scheduler"
+        )
+    _write(model, _read(args), {}, args)
+
+
+def _read(args: Namespace) -> dict[Any, Any]:
+    from tfhnn.io import read_hypergraphs
+
+    options = files.groups_options(args)
+    return read_hypergraphs(args.groups, hypergraph_column=args.hypergraph_column, **options)
+
+
+def _write(model: Any, hypergraphs: dict[Any, Any], known: dict[Any, Any], args: Namespace) -> None:
+    from tfhnn.io import write_table
+
+    proba, names = model.predict_proba(list(hypergraphs.values())), list(hypergraphs)
+    guesses = zip(names, model.classes_[proba.argmax(1)].tolist(), strict=True)
+    labels = [known.get(name, guess) for name, guess in guesses]
+    confidence = proba.max(1).astype(float).round(4)
+    confidence[[name in known for name in names]] = 1
+    write_table({"hypergraph": names, "label": labels, "probability": confidence}, args.output)

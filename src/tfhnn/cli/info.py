@@ -1,0 +1,72 @@
+from argparse import Namespace
+from typing import Any
+
+from tfhnn.cli import files, shared
+
+
+def add_command(commands: Any) -> None:
+    parser = shared.add_parser(commands, "info", run, "describe a file of groups or a saved model")
+    shared.add_groups(parser, ", or a saved model")
+    files.add_labels_options(parser)
+
+
+def run(args: Namespace) -> None:
+    """Show how the inputs were read, before any fit. For a saved model, show what it holds."""
+    from tfhnn.archive import is_model
+
+    facts = _model_facts(args.groups) if is_model(args.groups) else _data_facts(args)
+    for name, value in facts.items():
+        print(f"{name + ':':17}{value:,}" if isinstance(value, int) else f"{name + ':':17}{value}")
+
+
+def _data_facts(args: Namespace) -> dict[str, Any]:
+    from collections import Counter
+
+    import numpy as np
+
+    from tfhnn.errors import examples
+    from tfhnn.inputs import FeatureEncoder
+
+    def spread(values: Any) -> str:
+        low, middle, high = np.percentile(values, [0, 50, 100]) if len(values) else (0, 0, 0)
+        return f"{low:,.8g} to {high:,.8g}, median {middle:,.8g}"
+
+    (hg, X, labels), data = shared.load(args)
+    counts = np.bincount(hg.members, minlength=hg.n_nodes)
+    facts = {
+        "nodes": hg.n_nodes,
+        "hyperedges": hg.n_hyperedges,
+        "memberships": hg.n_memberships,
+        "isolated nodes": int((counts == 0).sum()),
+        "hyperedge sizes": spread(hg.sizes),
+        "node degrees": spread(counts),
+        "first nodes": examples(hg.nodes, 5),
+    }
+    if (hg.weights != 1).any():
+        facts["weights"] = spread(hg.weights)
+    if hg.member_weights is not None:
+        facts["member weights"] = spread(hg.member_weights)
+    if X is not None:
+        encoder = FeatureEncoder.fit(hg, X)
+        named = f" ({examples(encoder.names, 5)})" if encoder.names else ""
+        facts["features"] = f"{encoder.width:,}{named}"
+    if labels or data:
+        classes = Counter(labels.values() if labels else data.labels.tolist())  # type: ignore[union-attr]
+        facts["labels"] = classes.total()
+        facts["classes"] = f"{len(classes):,} ({examples(c for c, _ in classes.most_common())})"
+    return facts
+
+
+def _model_facts(path: str) -> dict[str, Any]:
+    import tfhnn
+    from tfhnn.errors import examples
+
+    model = tfhnn.load(path)
+    facts = {"model": repr(model)}
+    if hasattr(model, "classes_"):
+        facts["classes"] = f"{len(model.classes_):,} ({examples(model.classes_.tolist(), 5)})"
+    if hasattr(model, "hypergraph_"):
+        facts["fitted on"] = repr(model.hypergraph_)
+    if getattr(model, "summary_", None):
+        facts["expect"] = str(model.summary_)
+    return facts

@@ -1,0 +1,118 @@
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from tfhnn.cli import files, shared
+from tfhnn.errors import InputError
+
+
+def add_command(commands: Any) -> None:
+    summary = "score, complete and propose groups"
+    parent = commands.add_parser("link", help=summary, description=summary.capitalize() + ".")
+    actions = parent.add_subparsers(title="actions", metavar="ACTION", required=True)
+
+    def action(name: str, run: Any, summary: str) -> ArgumentParser:
+        parser = shared.add_parser(actions, name, run, summary)
+        shared.add_groups(parser, "" if run is evaluate else ", or a model written by --save")
+        shared.add_output(parser)
+        shared.add_fit_options(parser)
+        shared.add_model_choice(parser)
+        return parser
+
+    add = action("score", score, "say how likely each candidate group is").add_argument
+    add("candidates", metavar="CANDIDATES", help="a file of groups")
+    add = action("complete", complete, "rank the nodes that would join a group").add_argument
+    add("members", metavar="MEMBER", nargs="*", help="the members of one partial group")
+    add("--partials", metavar="FILE", help="a file of partial groups")
+    add("-k", type=int, default=10, help="nodes for each group (default: 10)")
+    add = action("propose", propose, "list likely groups that were not seen").add_argument
+    add("-k", type=int, default=100, help="how many (default: 100)")
+    add = action("evaluate", evaluate, "measure the model on held-out groups").add_argument
+    add("--time-column", metavar="NAME", help="hold out the latest groups, not random ones")
+    add("--share", type=float, default=0.25, help="the share to hold out (default: 0.25)")
+
+
+def _unfitted(args: Namespace) -> Any:
+    import tfhnn
+
+    return shared.make_model(args, tfhnn.LinkPredictor, tfhnn.TFHNNLinkPredictor)
+
+
+def _fitted(args: Namespace) -> Any:
+    from tfhnn.archive import is_model
+    from tfhnn.links.base import LinkModel
+
+    model = _unfitted(args)
+    if not is_model(args.groups):
+        (hg, X, _), _ = shared.load(args)
+        model.fit(hg, X)
+    elif args.features:
+        raise InputError("a saved link model holds its features. Leave out --features")
+    else:
+        model = shared.load_model(args.groups, LinkModel, "`tfhnn link`")
+    if args.save:
+        model.save(args.save)
+    return model
+
+
+def _as_nodes(model: Any, groups: Any) -> list[list[Any]]:
+    """Groups typed or read as text, in the model's own ids."""
+    from tfhnn.inputs.tables import as_nodes
+
+    ids = list({node for group in groups for node in group})
+    node_of = dict(zip(ids, as_nodes(model.hypergraph_, ids), strict=True))
+    return [[node_of[node] for node in group] for group in groups]
+
+
+def _write(columns: dict[str, Any], args: Namespace) -> None:
+    from tfhnn.io import write_table
+
+    write_table(columns, args.output)
+
+
+def score(args: Namespace) -> None:
+    """Write group,members,score for each candidate, in the order given."""
+    candidates = files.read_groups(args, args.candidates)
+    model = _fitted(args)
+    members = _as_nodes(model, candidates.hyperedges)
+    scores = model.score_hyperedges(members)
+    _write({"group": candidates.hyperedge_ids, "members": members, "score": scores}, args)
+
+
+def complete(args: Namespace) -> None:
+    """Write node,score for the nodes most likely to join a group, best first."""
+    if bool(args.members) == bool(args.partials):
+        raise InputError("name the members of one group, or give --partials FILE, but not both")
+    partials = files.read_groups(args, args.partials) if args.partials else None
+    model = _fitted(args)
+    groups = _as_nodes(model, partials.hyperedges if partials else [args.members])
+    answers = model.complete_many(groups, args.k)
+    columns = {}
+    if partials:
+        named = zip(partials.hyperedge_ids, answers, strict=True)
+        columns["group"] = [name for name, answer in named for _ in answer]
+    columns["node"] = [node for answer in answers for node, _ in answer]
+    columns["score"] = [round(share, 6) for answer in answers for _, share in answer]
+    _write(columns, args)
+
+
+def propose(args: Namespace) -> None:
+    """Write members,score for likely groups that are not in the data, best first."""
+    proposals = _fitted(args).propose(args.k)
+    members = [list(group) for group, _ in proposals]
+    _write({"members": members, "score": [value for _, value in proposals]}, args)
+
+
+def evaluate(args: Namespace) -> None:
+    """Hold out distinct groups, fit on the rest, and write AUC, average precision, hits@10, MRR."""
+    import tfhnn
+    from tfhnn.io import read_times
+
+    if args.save:
+        raise InputError("evaluate fits on a part of the groups. Use --save with another action")
+    model, times = _unfitted(args), None
+    (hg, X, _), _ = shared.load(args)
+    if args.time_column:
+        times = read_times(args.groups, args.time_column, **files.groups_options(args))
+    split = {"share": args.share, "times": times, "random_state": args.seed}
+    figures = vars(tfhnn.evaluate_links(model, hg, X, **split))
+    _write({name: [round(value, 4)] for name, value in figures.items()}, args)
