@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from tfhnn import DataWarning, InputError, read_hypergraph
-from tfhnn.io import read_hypergraphs, read_times
+from tfhnn.io import read_candidates, read_hypergraphs, read_times
 
 LONG = "12345678901234567890123"
 GROUPS = [{"Zoë", "007", "7"}, {"7", "NA"}, {"1e3", "1000", LONG, "New York", "Zoë"}]
@@ -256,6 +256,12 @@ def test_many_hypergraphs_in_one_table(saved):
     assert weights == [2, 3]
     with pytest.raises(InputError, match="--hypergraph-column"):
         read_hypergraphs(path)
+
+
+def test_candidates_may_be_pairs_or_single_nodes(saved):
+    for text in ("b,a\nb,c\n", "group,node\nq,b\nq,a\np,b\np,c\n"):
+        assert read_candidates(saved(text)).hyperedges == [("b", "a"), ("b", "c")]
+    assert read_candidates(saved("b\na\n"), member_column="sku").hyperedges == [("b",), ("a",)]
 
 
 def test_times(saved):

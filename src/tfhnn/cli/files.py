@@ -79,6 +79,14 @@ def read_groups(args: Namespace, path: str) -> Hypergraph:
     return read_hypergraph(path, **groups_options(args))
 
 
+def read_candidates(args: Namespace, path: str) -> Hypergraph:
+    """Groups to score or complete. The options for the main file's layout do not apply."""
+    from tfhnn import io
+
+    shared = "group_column", "member_column", "list_separator", "encoding"
+    return io.read_candidates(path, **{name: getattr(args, name) for name in shared})
+
+
 def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
     """Read `args.groups`, unless `hg` is given, and the labels and features that go with it."""
     from tfhnn.io.hif import is_json

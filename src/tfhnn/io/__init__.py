@@ -2,7 +2,7 @@
 
 from tfhnn.io.attributes import read_features, read_labels
 from tfhnn.io.derived import from_neighbours, from_shared_values
-from tfhnn.io.groups import read_hypergraph, read_hypergraphs, read_times
+from tfhnn.io.groups import read_candidates, read_hypergraph, read_hypergraphs, read_times
 from tfhnn.io.interop import from_hypernetx, from_pyg, from_xgi, to_hypernetx, to_pyg, to_xgi
 from tfhnn.io.writers import write_hypergraph, write_matrix, write_table
 
@@ -12,6 +12,7 @@ __all__ = [
     "from_pyg",
     "from_shared_values",
     "from_xgi",
+    "read_candidates",
     "read_features",
     "read_hypergraph",
     "read_hypergraphs",

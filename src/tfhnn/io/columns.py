@@ -37,10 +37,14 @@ class Columns:
     list_separator: str | None = None
     decimal: str | None = None
 
+    @property
+    def given(self) -> list[str]:
+        return [name for name in (self.group_column, self.member_column) if name]
+
     def is_header(self, cells: list[str]) -> bool:
         """Whether a row names the columns that are needed."""
-        if given := [name for name in (self.group_column, self.member_column) if name]:
-            return {*map(names.spelling, given)} <= {*map(names.spelling, cells)}
+        if self.given:
+            return {*map(names.spelling, self.given)} <= {*map(names.spelling, cells)}
         group, member = matching(cells, names.GROUP), matching(cells, names.MEMBER)
         return bool(matching(cells, names.MEMBER_LIST) or (group and member))
 

@@ -77,6 +77,17 @@ def read_hypergraph(
         return assemble(_rows(source, columns, None, format, separator, encoding, sheet))
 
 
+def read_candidates(source: Any, *, encoding: str | None = None, **columns: Any) -> Hypergraph:
+    """Read groups to be scored or completed, in the file's order and with no weights.
+
+    These are often all pairs or all single nodes, so a file with no known header is one group a
+    line. `columns` are the options of `read_hypergraph` that name columns.
+    """
+    with reading(source):
+        options = Columns(**columns, weighted=False)
+        return assemble(_rows(source, options, None, None, None, encoding, None, assume_lines=True))
+
+
 def read_hypergraphs(
     source: Any, *, hypergraph_column: str | None = None, **options: Any
 ) -> dict[Any, Hypergraph]:
@@ -152,6 +163,7 @@ def _rows(
     separator: str | None,
     encoding: str | None,
     sheet: str | None,
+    assume_lines: bool = False,
 ) -> pl.DataFrame:
     """A row for each membership, as `assemble` takes them."""
     if format is not None:
@@ -172,17 +184,24 @@ def _rows(
         header = None if format in ("lines", "named-lines") else _find_header(grid, columns)
         if header is not None:
             table = under_header(grid, header)
+        elif assume_lines or format in ("lines", "named-lines"):
+            return line_memberships(grid, format or "lines")
+        elif columns.given:
+            raise InputError(
+                f"no header has the columns {examples(columns.given)}. The first row is "
+                f"{examples(grid.head[0].cells, 8)}. Check their spelling"
+            )
         elif format == "memberships":
             table = _unheaded(grid)
         else:
-            return line_memberships(grid, format)
+            return line_memberships(grid, None)
     elif format in ("lines", "named-lines"):
         raise InputError(f"format {format!r} is for text files. Name the table's columns instead")
     return memberships(table, columns, separator or ",", is_path(source), extra)
 
 
 def _find_header(grid: Grid, columns: Columns) -> Row | None:
-    given = [name for name in (columns.group_column, columns.member_column) if name]
+    given = columns.given
     for i, row in enumerate(grid.head[: TITLE_ROWS + 1]):
         above, width = grid.head[:i], len(row.cells)
         below = [other.cells for other in grid.head[i + 1 :] if other.cells != row.cells]
@@ -201,11 +220,6 @@ def _find_header(grid: Grid, columns: Columns) -> Row | None:
                 return row
         elif named and width == 2 and unique and widest and lone and not given:
             return row  # one name is enough to tell two columns apart
-    if given:
-        raise InputError(
-            f"no header has the columns {examples(given)}. The first row is "
-            f"{examples(grid.head[0].cells, 8)}. Check their spelling"
-        )
     return None
 
 

@@ -27,7 +27,10 @@ def line_memberships(grid: Grid, format: str | None) -> pl.DataFrame:
         implied = _format_under(row.cells, below, forced=format is not None)
         if not implied and not _is_title(grid, row, following, below):
             break
-        cells, format = cells.slice(row.n_filled), format or implied
+        cells, format = (
+            cells.slice(row.n_filled),
+            implied if implied == "named-lines" else format or implied,
+        )
         if implied:
             break
         message = f"row {row.number} is read as a title, not a group: {examples(row.cells)}"
