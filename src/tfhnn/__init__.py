@@ -49,22 +49,22 @@ __all__ = [
 
 # Names load on first use, so that `import tfhnn` and `tfhnn --help` pay for no numerical library.
 _HOMES = {
-    "HypergraphClassifier": "graphs.classifier",
     "estimate_member_weights": "agreement",
-    "split_hyperedges": "links",
-    "sample_negatives": "links",
-    "evaluate_links": "links",
-    "TFHNNLinkPredictor": "links",
-    "LinkPredictor": "links",
-    "NodeClassifier": "nodes.default",
-    "load": "model",
-    "TFHNNClassifier": "nodes.paper",
-    "propagate": "propagation",
+    "HypergraphClassifier": "graphs.classifier",
     "Hypergraph": "hypergraph",
     "read_features": "io",
     "read_hypergraph": "io",
     "read_labels": "io",
     "write_hypergraph": "io",
+    "LinkPredictor": "links",
+    "TFHNNLinkPredictor": "links",
+    "evaluate_links": "links",
+    "sample_negatives": "links",
+    "split_hyperedges": "links",
+    "load": "model",
+    "NodeClassifier": "nodes.default",
+    "TFHNNClassifier": "nodes.paper",
+    "propagate": "propagation",
 }
 
 

@@ -206,7 +206,7 @@ class Hypergraph:
         """The position of each id in `nodes`. An unknown id is an error."""
         found = self.find(ids)
         if (found < 0).any():
-            unknown = dict.fromkeys(ids[i] for i in np.flatnonzero(found < 0))
+            unknown = dict.fromkeys(ids[i] for i in np.flatnonzero(found < 0).tolist())
             raise InputError(
                 f"unknown node ids ({len(unknown):,}): {examples(unknown)}. "
                 f"The nodes look like {examples(self.nodes)}. {cure}"

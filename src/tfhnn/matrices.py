@@ -85,7 +85,8 @@ def mapped(function: RowMap, X: Any, width: int) -> Iterator[Any]:
 def propagated(hg: Hypergraph, X: Any, *settings: Any, **options: Any) -> Iterator[Any]:
     """`propagate`, kept for the length of the block wherever there is room for it."""
     if is_distributed(X):
-        Z = propagate(hg, X, *settings, **options | {"device": None})
+        options.pop("device", None)  # workers propagate on their CPUs
+        Z = propagate(hg, X, *settings, **options)
         yield _by_rows(Z, X.shape[1]).persist()
         return
     with _spill(X.shape) as path:

@@ -42,7 +42,7 @@ class Model(BaseEstimator):
 
     def _keep(self, **fitted: Any) -> None:
         """Set the fitted attributes together, so that a failed fit leaves the earlier one whole."""
-        vars(self).update({f"{name}_": value for name, value in fitted.items()})
+        self.__dict__.update({f"{name}_": value for name, value in fitted.items()})
 
     def _rng(self) -> np.random.Generator:
         if self.random_state is not None:
@@ -64,7 +64,7 @@ def _restore(kind: str, content: Callable[..., Any]) -> Model:
         raise ValueError(f"unknown model {kind!r}")
     stored = content((*STORED, *cls._parts))
     model = cls(**stored["settings"])
-    vars(model).update({name: stored["fitted"][name] for name in cls._saved})
+    model.__dict__.update({name: stored["fitted"][name] for name in cls._saved})
     return model
 
 

@@ -104,7 +104,8 @@ class NeuralModel(Model):
 
     def _recipe(self) -> Recipe:
         settings = {field.name: getattr(self, field.name) for field in fields(Recipe)}
-        return Recipe(**settings | {"device": torch_device(self.device)})
+        settings["device"] = torch_device(self.device)
+        return Recipe(**settings)
 
     def _propagated(self, hg: Hypergraph, X: Any) -> AbstractContextManager[Any]:
         device = None if torch_device(self.device).type == "cpu" else self.device

@@ -59,14 +59,15 @@ def run(args: Namespace) -> None:
         from tfhnn.report import write_report
 
         write_report(args.report, model, hg, X)
-    write_predictions(model, hg.nodes, *model.infer(), args)
+    write_predictions(model, hg.nodes, model.infer(), args)
 
 
-def write_predictions(model: Any, nodes: Any, proba: Any, uninformed: Any, args: Namespace) -> None:
+def write_predictions(model: Any, nodes: Any, inferred: Any, args: Namespace) -> None:
     import numpy as np
 
     from tfhnn.io import write_table
 
+    proba, uninformed = inferred
     labels = model.classes_.astype(object)[proba.argmax(1)]
     labels[uninformed] = None
     confidence = np.where(uninformed, 0, proba.max(1).astype(float).round(4))

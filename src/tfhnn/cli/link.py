@@ -71,7 +71,7 @@ def _write(columns: dict[str, Any], args: Namespace) -> None:
 
 def score(args: Namespace) -> None:
     """Write group,members,score for each candidate, in the order given."""
-    candidates = files.read_groups(args, args.candidates)
+    candidates = files.read_candidates(args, args.candidates)
     model = _fitted(args)
     members = _as_nodes(model, candidates.hyperedges)
     scores = model.score_hyperedges(members)
@@ -82,7 +82,7 @@ def complete(args: Namespace) -> None:
     """Write node,score for the nodes most likely to join a group, best first."""
     if bool(args.members) == bool(args.partials):
         raise InputError("name the members of one group, or give --partials FILE, but not both")
-    partials = files.read_groups(args, args.partials) if args.partials else None
+    partials = files.read_candidates(args, args.partials) if args.partials else None
     model = _fitted(args)
     groups = _as_nodes(model, partials.hyperedges if partials else [args.members])
     answers = model.complete_many(groups, args.k)

@@ -26,10 +26,10 @@ def run(args: Namespace) -> None:
     elif args.groups is None:
         if args.features:
             raise InputError("--features needs the groups too: tfhnn predict MODEL GROUPS")
-        classify.write_predictions(model, model.nodes_, *model.infer(), args)
+        classify.write_predictions(model, model.nodes_, model.infer(), args)
     else:
         (hg, X, _), _ = shared.load(args)
         if model.encoder_.width is None and not args.features:
             X = None  # a HIF file's attributes, which the fit did not use
         with shared.on_cluster(args.scheduler, X) as held:
-            classify.write_predictions(model, hg.nodes, *model.infer(hg, held), args)
+            classify.write_predictions(model, hg.nodes, model.infer(hg, held), args)

@@ -167,8 +167,8 @@ def _checked(hypergraphs: Any, features: Any) -> tuple[list[Hypergraph], Any]:
 
 
 def _pooled(hypergraphs: list[Hypergraph], X: Any, embedding: Embedding | None) -> Array:
-    # Counts are compared by their ratios.
-    return np.arcsinh(pool(hypergraphs, embedding and map_rows(embedding, X, embedding.width)))
+    features = None if embedding is None else map_rows(embedding, X, embedding.width)
+    return np.arcsinh(pool(hypergraphs, features))  # counts are compared by their ratios
 
 
 def _log_ratio(proba: NDArray[Any], shares: Array) -> Array:

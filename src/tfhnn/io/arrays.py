@@ -1,4 +1,4 @@
-"""NumPy and SciPy files, and which node each of their rows belongs to."""
+"""NumPy, SciPy and Zarr files, and which node each of their rows belongs to."""
 
 import re
 from io import BytesIO
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from tfhnn.errors import InputError, examples
+from tfhnn.errors import InputError, examples, require
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs.tables import WHOLE_NUMBER
 from tfhnn.io.files import as_utf8, is_path, read_bytes, suffix
@@ -17,7 +17,7 @@ ID_KEYS = ("nodes", "node", "ids")
 
 
 def is_array(source: Any) -> bool:
-    return is_path(source) and suffix(source) in (".npy", ".npz")
+    return is_path(source) and suffix(source) in (".npy", ".npz", ".zarr")
 
 
 def load(path: Any, keys: tuple[str, ...]) -> tuple[Any, list[str] | None]:
@@ -25,6 +25,8 @@ def load(path: Any, keys: tuple[str, ...]) -> tuple[Any, list[str] | None]:
     try:
         if str(path).lower().endswith(".npy"):
             array, ids = np.load(path, mmap_mode="r"), None
+        elif suffix(path) == ".zarr":
+            array, ids = require("zarr", "zarr").open_array(str(path), mode="r"), None
         else:
             array, ids = _unpack(read_bytes(path), keys)
     except InputError:

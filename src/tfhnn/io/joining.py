@@ -141,7 +141,7 @@ def _array_features(
     rows = hg.find(ids)
     lacking = np.setdiff1d(np.arange(hg.n_nodes), rows)
     if len(lacking) and not sp.issparse(X):
-        return hg, dict(zip(ids, X, strict=True))
+        return hg, dict(zip(ids, X[:], strict=True))
     if len(lacking):
         warn_undescribed(hg, lacking)
         X.resize(hg.n_nodes, X.shape[1])

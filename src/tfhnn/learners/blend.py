@@ -26,7 +26,6 @@ BIAS_PENALTY = 3.0
 # Leaving a fold out moves a huge group's label shares slightly against the fold. The floor keeps
 # such tiny differences from being magnified into a way to read the label.
 SPREAD_FLOOR = 0.05
-N_CHECKS = 4
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Blend:
         gates: Array,
         folds: Folds,
     ) -> tuple[Self, Array]:
-        """The blend, and each row's probabilities under a blend fitted without that row.
+        """The blend, and each row's probabilities with its label's influence taken out.
 
         There is a row for each held-out label. With few, the weights stay near `expected`.
         """
@@ -61,20 +60,25 @@ class Blend:
         penalty[:n_shared] = PENALTY * np.repeat(spread**2, n_gates)
         penalty *= 1 + FEW / len(y)
 
-        def problem(rows: Any) -> Choices:
-            return Choices(design[rows], gates[rows], y[rows], np.log(shares))
-
-        best = problem(usable).maximise(np.zeros(len(centre)), centre, penalty)
-        proba, check = np.empty((len(y), n_classes), np.float32), np.arange(len(y)) % N_CHECKS
-        for part in range(min(N_CHECKS, len(y))):
-            others = problem(usable & (check != part)).maximise(best, centre, penalty)
-            proba[check == part] = softmax(problem(check == part).logits(others), 1)
+        every = Choices(design, gates, y, np.log(shares))
+        fair = (
+            every
+            if usable.all()
+            else Choices(design[usable], gates[usable], y[usable], every.offset)
+        )
+        best = fair.maximise(np.zeros(len(centre)), centre, penalty)
+        # A label pulls on the opinions' weights twice: through its own row, and as much again
+        # through the rows whose opinions it shaped. Undoing one pull would still flatter chance.
+        pulls = every.pulls(best, penalty) * usable[:, None]
+        pulls[:, :n_shared] *= 2
+        pulls[:, n_shared::n_gates] = 0  # with no evidence, this alone would break ties wrongly
+        proba = softmax(every.logits(best - pulls), 1)
         weights, bias = np.split(best.astype(np.float32), [n_shared])
         shaped = weights.reshape(-1, n_gates), bias.reshape(-1, n_gates).T.copy()
         return cls(tuple(opinions), *shaped, shares), proba
 
     def proba(self, opinions: Iterable[tuple[str, Array]], gates: Array) -> Array:
-        """Opinions are used up one at a time. Each has shape (n, n_classes) or (n, k, n_classes)."""
+        """Uses up opinions one at a time, each of shape (n, n_classes) or (n, k, n_classes)."""
         logits: Any = None
         for name, opinion in opinions:
             across = (slice(None), *[None] * (opinion.ndim - 2))

@@ -72,7 +72,7 @@ class Folds:
         return targets
 
     def held_out(self, inputs: Any, coefficients: NDArray[Any]) -> NDArray[np.float32]:
-        """``inputs @ coefficients`` for the held-out labels, each by the slot that is blind to it."""
+        """``inputs @ coefficients`` for each held-out label, by the slot that is blind to it."""
         slots = enumerate(self.parts[:-1])
         return np.concatenate([inputs[part] @ coefficients[:, slot] for slot, part in slots])
 

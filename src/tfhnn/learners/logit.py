@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 Array = NDArray[np.float32]
 
@@ -23,11 +23,26 @@ class Choices:
     y: NDArray[np.intp]
     offset: Array | float
 
-    def logits(self, parameters: NDArray[np.float64]) -> Array:
+    def logits(self, parameters: NDArray[np.float64]) -> NDArray[Any]:
+        """For one vector of parameters, or one for each row."""
         n_rows, n_classes, n_shared = self.design.shape
-        shared, bias = np.split(parameters.astype(np.float32), [n_shared])
+        shared, bias = np.split(parameters.astype(np.float32), [n_shared], -1)
+        bias = bias.reshape(*bias.shape[:-1], n_classes, self.gates.shape[1])
+        if parameters.ndim == 2:
+            return (self.design @ shared[..., None] + bias @ self.gates[..., None])[
+                ..., 0
+            ] + self.offset
         mixed = (self.design.reshape(-1, n_shared) @ shared).reshape(n_rows, n_classes)
-        return mixed + self.gates @ bias.reshape(n_classes, self.gates.shape[1]).T + self.offset
+        return mixed + self.gates @ bias.T + self.offset
+
+    def pulls(self, parameters: NDArray[np.float64], penalty: Any) -> Array:
+        """How far each row has moved the fitted parameters, to first order."""
+        proba = np.maximum(softmax(self.logits(parameters), 1), 1e-13)
+        surprise = -proba
+        surprise[np.arange(len(proba)), self.y] += 1
+        by_class = (surprise[..., None] * self.gates[:, None]).reshape(len(proba), -1)
+        gradients = np.hstack([(surprise[:, None] @ self.design)[:, 0], by_class])
+        return gradients @ np.linalg.inv(self._derivatives(proba, penalty)[1]).astype(np.float32)
 
     def maximise(self, start: Any, centre: Any, penalty: Any) -> NDArray[np.float64]:
         """The most probable parameters under a Gaussian prior around `centre`."""
@@ -41,10 +56,8 @@ class Choices:
 
         parameters, (current, logs) = start, loss(start)
         for _ in range(40):
-            gradient, hessian = self._derivatives(np.exp(np.maximum(logs, -30)))
+            gradient, hessian = self._derivatives(np.exp(np.maximum(logs, -30)), penalty)
             gradient += penalty * (parameters - centre)
-            # The damping covers float32's rounding, where opinions nearly repeat each other.
-            hessian[np.diag_indices(len(hessian))] += penalty + 1e-5 * np.abs(hessian.diagonal())
             step = np.linalg.solve(hessian, gradient)
             for size in 0.5 ** np.arange(12):
                 trial, trial_logs = loss(parameters - size * step)
@@ -58,7 +71,8 @@ class Choices:
                 break
         return parameters
 
-    def _derivatives(self, proba: Array) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _derivatives(self, proba: Array, penalty: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The gradient of the misfit, and the Hessian with the penalty added."""
         (n_rows, n_classes, n_shared), gates = self.design.shape, self.gates
         n_gates, n_biases = gates.shape[1], n_classes * gates.shape[1]
         chosen, each = (np.arange(n_rows), self.y), np.arange(n_classes)
@@ -69,9 +83,12 @@ class Choices:
         residual[chosen] -= 1
         gradient = [-centred[chosen].sum(0, dtype=np.float64), (residual.T @ gates).ravel()]
         shared = weighted.reshape(-1, n_shared).T @ centred.reshape(-1, n_shared)
-        cross = (gates.T @ weighted.reshape(n_rows, -1)).reshape(n_gates, n_classes, n_shared)
-        cross = cross.transpose(1, 0, 2).reshape(n_biases, n_shared)
+        by_gate = (gates.T @ weighted.reshape(n_rows, -1)).reshape(n_gates, n_classes, n_shared)
+        cross = by_gate.transpose(1, 0, 2).reshape(n_biases, n_shared)
         biases = -(by_class.T @ by_class).reshape(n_classes, n_gates, n_classes, n_gates)
         biases[each, :, each] += (by_class.T @ gates).reshape(n_classes, n_gates, n_gates)
         hessian = np.block([[shared, cross.T], [cross, biases.reshape(n_biases, n_biases)]])
-        return np.concatenate(gradient), hessian.astype(np.float64)
+        # The damping covers float32's rounding, where inputs nearly repeat each other.
+        return np.concatenate(gradient), hessian + np.diag(
+            penalty + 1e-5 * np.abs(hessian.diagonal())
+        )

@@ -48,7 +48,7 @@ class Forest:
     def fit(
         cls, X: NDArray[Any], y: NDArray[Any], n_classes: int, seed: int, **settings: Any
     ) -> Self:
-        """Boosted trees, which score log-odds. `settings` are those of HistGradientBoostingClassifier."""
+        """Boosted trees, which score log-odds. `settings` are HistGradientBoostingClassifier's."""
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         booster = HistGradientBoostingClassifier(early_stopping=False, random_state=seed)
@@ -102,7 +102,7 @@ class Forest:
         return cls(*whole, *splits, np.array(value), base)  # type: ignore[call-arg, arg-type]
 
     def scores(self, X: NDArray[Any]) -> NDArray[np.float64]:
-        X = np.require(X, np.float32, "CW")
+        X = np.require(X, np.float32, ["C", "W"])
         if X.shape[1] <= self.feature.max():
             raise ValueError("too few columns for these trees")
         out = np.tile(self.base, (len(X), 1))

@@ -30,6 +30,7 @@ class LinkModel(Model):
 
     hypergraph_: Hypergraph
     seed_: int
+    _built: Index | None = None
 
     def fit(self, hg: Hypergraph, X: Any = None) -> Self:
         """Learn from the hyperedges of `hg`, and from features if there are any.
@@ -48,7 +49,7 @@ class LinkModel(Model):
         encoder, seed = FeatureEncoder.fit(hg, X), int(rng.integers(2**31))
         fitted = self._fit(real, encoder.transform(hg, X), encoder, seed, rng)
         self._keep(hypergraph=real, seed=seed, **fitted)
-        self._derived = {}
+        self._built = None
         return self
 
     def _fit(
@@ -71,10 +72,9 @@ class LinkModel(Model):
     @property
     def _index(self) -> Index:
         # Rebuilt after loading, which is quick, and keeps the file small.
-        derived = vars(self).setdefault("_derived", {})
-        if "index" not in derived:
-            derived["index"] = self._build_index()
-        return derived["index"]
+        if self._built is None:
+            self._built = self._build_index()
+        return self._built
 
     def _groups(self, groups: Any) -> Hypergraph:
         self._check_fitted()

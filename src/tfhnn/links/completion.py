@@ -121,18 +121,18 @@ def _retrieve(
             joint = np.float32(weights[edge] * (inside - 1) ** 2 / others)
             whole = np.float32(weights[edge] * (inside == size))
             for j in range(offsets[edge], offsets[edge + 1]):
-                node = unsigned(members[unsigned(j)])
-                if not node_slot[node]:
+                other = unsigned(members[unsigned(j)])
+                if not node_slot[other]:
                     n_met += 1
-                    node_slot[node], met[n_met], who[n_met] = n_met, node, 0
+                    node_slot[other], met[n_met], who[n_met] = n_met, other, 0
                     for k in range(4):
                         sums[n_met, k] = 0
-                at = unsigned(max(node_slot[node], 0))  # the query's own members go to a spare row
-                who[at] |= edge_who[slot]
-                sums[at, 0] += tie
-                sums[at, 1] += chance
-                sums[at, 2] += joint
-                sums[at, 3] += whole
+                row = unsigned(max(node_slot[other], 0))  # the query's members go to a spare row
+                who[row] |= edge_who[slot]
+                sums[row, 0] += tie
+                sums[row, 1] += chance
+                sums[row, 2] += joint
+                sums[row, 3] += whole
         # Keep the strongest ties, in order. Few get past the first test.
         kept, room = 0, length - (length // 4 if alike.shape[1] else 0)
         for slot in range(1, n_met + 1):

@@ -32,9 +32,9 @@ class DeepSet(nn.Module):
     """``score = rho(mean over members of phi(member))``, for rows of `width` numbers.
 
     By default `phi` reads a member's row. With `views`, a row is unit vectors of those widths and
-    then plain numbers, and `phi` reads those numbers, the group's size, and the member's mean cosine
-    with the rest in each view. A head cannot learn a cosine in hundreds of dimensions from a few
-    thousand groups, and memorises their members instead.
+    then plain numbers, and `phi` reads those numbers, the group's size, and the member's mean
+    cosine with the rest in each view. A head cannot learn a cosine in hundreds of dimensions from a
+    few thousand groups, and memorises their members instead.
     """
 
     def __init__(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tfhnn.errors import check_integer
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.learners.folds import HELD_CELLS
-from tfhnn.nodes.base import Labels, NodeModel, Problem, Proba, mark_uninformed
+from tfhnn.nodes.base import Labels, NodeModel, Proba, Problem, mark_uninformed
 from tfhnn.nodes.explanation import Explanation, split_evidence, votes_for
 from tfhnn.nodes.stack import PARTS, Stack
 from tfhnn.summary import Summary
@@ -33,7 +33,7 @@ class NodeClassifier(NodeModel):
     nodes_ : sequence of ids
         The rows of the predictions. A node given in `labels` keeps its label, with probability 1.
     summary_ : Summary
-        What to expect: held-out accuracy and macro-F1 beside two baselines, and the settings chosen.
+        Held-out accuracy and macro-F1 beside two baselines, and the settings chosen.
     uninformed_ : ndarray of bool, of shape (n_nodes,)
         The nodes with no features and no path to a label. They get the shares of the classes.
 
@@ -115,8 +115,8 @@ class NodeClassifier(NodeModel):
         signals = np.zeros_like(self.proba_) if self.beliefs_ is None else self.beliefs_.copy()
         signals[self.labelled_] = self.proba_[self.labelled_]
         votes = votes_for(label, hg, signals, self.proba_, self.labelled_)
-        verdict = self.classes_.tolist()[label], float(self.proba_[row, label])
-        return Explanation(hg.nodes[row], *verdict, *split_evidence(hg, row, votes, k))
+        name, probability = self.classes_.tolist()[label], float(self.proba_[row, label])
+        return Explanation(hg.nodes[row], name, probability, *split_evidence(hg, row, votes, k))
 
 
 def _settle(proba: Proba, hg: Hypergraph, described: Any, known: Labels, shares: Any) -> Any:

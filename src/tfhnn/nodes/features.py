@@ -1,5 +1,6 @@
 """Opinions about a node's class that come from features: its own, and the propagated ones."""
 
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -19,7 +20,7 @@ from tfhnn.learners.trees import Forest
 from tfhnn.matrices import map_rows, mapped, propagated, take
 from tfhnn.memory import row_blocks
 from tfhnn.nodes.base import Problem
-from tfhnn.nodes.search import Passing, choose_passing
+from tfhnn.nodes.search import Passing, promising_passings
 
 Array = NDArray[np.float32]
 
@@ -48,40 +49,36 @@ class FeatureModel:
     n_slots: int
 
     @classmethod
-    def fit(
+    def candidates(
         cls, problem: Problem, folds: Folds, rng: np.random.Generator, files: ExitStack
-    ) -> tuple[Self, Sources, dict[str, Array], Array]:
-        """The model, its sources, its held-out opinions, and the features-only probabilities.
+    ) -> Iterator[tuple[Self, Sources, dict[str, Array], Array]]:
+        """A model for each promising way to pass messages.
 
-        `problem.train` is in the order of `folds`. `files` keeps the sources open.
+        Each comes with its sources, its held-out opinions, and the held-out probabilities from
+        features alone. `problem.train` is in the order of `folds`. `files` keeps the sources open.
         """
         X, embedding = problem.X, Embedding.fit(problem.X, problem.encoder, rng)
         folds, rows = folds[:SAMPLE_ROWS], problem.train.rows[:SAMPLE_ROWS]
         own = files.enter_context(mapped(embedding, X, embedding.width))
-        passing = choose_passing(problem.hg, own, rows, folds, problem.validation[:SAMPLE_ROWS])
-        sources = _sources(problem.hg, X, own, passing, files)
-        samples = {"own": take(own, rows), "propagated": take(sources.propagated, rows)}
-        fits: dict[str, Any] = {}
-        for source, sample in samples.items():
-            fits[f"{source} centroids"] = linear = Centroids.fit(sample, folds)
-            kernel = KernelRidge.fit(sample, folds, angular=embedding.width >= ANGULAR_WIDTH)
-            if folds.accuracy(kernel[1]) > folds.accuracy(linear[1]) - KERNEL_MARGIN:
-                fits[f"{source} kernel"] = kernel
+        sample = take(own, rows)
+        fits = _dense_learners("own", sample, folds)
         if embedding.topics:  # the topics would miss a single word that decides the class
             fits["raw words"] = Centroids.fit(_sparse_rows(X, rows), folds, presence=True)
         # A few common words among word counts are no table, and trees would only cost time.
         tabular = problem.encoder.columns or not embedding.topics
         if embedding.numbers and (tabular or embedding.numbers.width > 8):
-            rival = max((fit[1] for n, fit in fits.items() if _is_own(n)), key=folds.accuracy)
-            numbers = samples["own"][:, : embedding.numbers.width]
-            if trees := Boosting.fit(numbers, folds, rival, rng):
+            rival = max((held for _, held in fits.values()), key=folds.accuracy)
+            if trees := Boosting.fit(sample[:, : embedding.numbers.width], folds, rival, rng):
                 fits["own trees"] = trees
-        opinions = {name: fit[1] for name, fit in fits.items()}
-        isolated = {name: opinion for name, opinion in opinions.items() if _is_own(name)}
+        opinions = {name: held for name, (_, held) in fits.items()}
         ones = np.ones((folds.n_held, 1), np.float32)
-        alone, proba = Blend.fit(isolated, _expected(isolated), ones, folds)
-        learners = {name: fit[0] for name, fit in fits.items()}
-        return cls(embedding, passing, learners, alone, folds.count + 1), sources, opinions, proba
+        alone, proba = Blend.fit(opinions, _expected(opinions), ones, folds)
+        for passing in promising_passings(problem.hg, own, rows, folds, problem.validation):
+            sources = _sources(problem.hg, X, own, passing, files)
+            both = fits | _dense_learners("propagated", take(sources.propagated, rows), folds)
+            learners = {name: learner for name, (learner, _) in both.items()}
+            model = cls(embedding, passing, learners, alone, folds.count + 1)
+            yield model, sources, {name: held for name, (_, held) in both.items()}, proba
 
     @property
     def expected(self) -> dict[str, float]:
@@ -130,6 +127,15 @@ PARTS = (
     Boosting,
     Forest,
 )
+
+
+def _dense_learners(source: str, sample: Array, folds: Folds) -> dict[str, tuple[Any, Array]]:
+    linear = Centroids.fit(sample, folds)
+    fits: dict[str, Any] = {f"{source} centroids": linear}
+    kernel = KernelRidge.fit(sample, folds, angular=sample.shape[1] >= ANGULAR_WIDTH)
+    if folds.accuracy(kernel[1]) > folds.accuracy(linear[1]) - KERNEL_MARGIN:
+        fits[f"{source} kernel"] = kernel
+    return fits
 
 
 def _is_own(name: str) -> bool:

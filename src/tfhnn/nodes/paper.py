@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.learners.folds import class_shares
 from tfhnn.neural import NeuralModel, Standardiser
-from tfhnn.nodes.base import Labels, NodeModel, Problem, Proba, mark_uninformed
+from tfhnn.nodes.base import Labels, NodeModel, Proba, Problem, mark_uninformed
 from tfhnn.summary import Summary
 
 

@@ -35,10 +35,14 @@ class Passing:
         return by_agreement(hg, features)
 
 
-def choose_passing(
+def promising_passings(
     hg: Hypergraph, features: Any, rows: NDArray[np.intp], folds: Folds, validation: Labels
-) -> Passing:
-    """The setting under which ridge regression best predicts labels that it did not see."""
+) -> list[Passing]:
+    """The depth at which ridge regression best predicts labels that it did not see.
+
+    The same with estimated member weights follows if it does clearly better still. Those weights
+    change how labels spread too, so only the whole model can judge them.
+    """
     folds, validation = folds[:TRIAL_ROWS], validation[:TRIAL_ROWS]
     rows = np.concatenate([rows[:TRIAL_ROWS], validation.rows])
     truth = np.concatenate([folds.y, validation.y])
@@ -52,18 +56,17 @@ def choose_passing(
 
     best, *rivals = (Passing(*depth) for depth in DEPTHS)
     least = errors(best)
-
-    def challenge(rival: Passing) -> None:
-        nonlocal best, least
-        gain = least - (found := errors(rival))
-        if gain.mean() > EVIDENCE * gain.std() / len(gain) ** 0.5:
-            best, least = rival, found
-
     for rival in rivals:
-        challenge(rival)
-    if len(rows) >= WEIGHING_LABELS and type(features) is np.ndarray:
-        challenge(replace(best, weigh_members=True))
-    return best
+        if _clearly_less(found := errors(rival), least):
+            best, least = rival, found
+    weighed = replace(best, weigh_members=True)
+    can_weigh = len(rows) >= WEIGHING_LABELS and type(features) is np.ndarray
+    return [best, weighed] if can_weigh and _clearly_less(errors(weighed), least) else [best]
+
+
+def _clearly_less(errors: NDArray[np.float32], others: NDArray[np.float32]) -> bool:
+    gain = others - errors
+    return bool(gain.mean() > EVIDENCE * gain.std() / len(gain) ** 0.5)
 
 
 def _ridge_errors(Z: NDArray[np.float32], truth: Any, folds: Folds) -> NDArray[np.float32]:

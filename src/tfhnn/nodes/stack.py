@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from tfhnn.learners.blend import Blend
 from tfhnn.learners.folds import Folds
 from tfhnn.memory import row_blocks
 from tfhnn.nodes import features as feature_opinions
-from tfhnn.nodes.base import Labels, Problem, Proba
+from tfhnn.nodes.base import Labels, Proba, Problem
 from tfhnn.nodes.features import FeatureModel, Sources
 from tfhnn.nodes.neighbours import EXPECTED, Neighbourhood
 from tfhnn.progress import track
@@ -27,6 +28,10 @@ class HeldOut(NamedTuple):
     labels: Labels
     proba: Proba
     features_only: Proba | None
+
+    @property
+    def loss(self) -> float:
+        return float(-np.log(self.proba[np.arange(len(self.proba)), self.labels.y] + 1e-9).mean())
 
 
 @dataclass(frozen=True)
@@ -65,16 +70,23 @@ class Stack:
         # Next to the self-loop's weight of 1, small weights would switch message passing off.
         scale = max(1.0, 1 / float(weights[weights > 0].mean())) if weights.any() else 1.0
         problem = replace(problem, hg=_rescaled(problem.hg, scale), train=train)
-        features, sources, opinions, alone = None, Sources(problem.hg), {}, None
-        if problem.X is not None:
-            features, sources, opinions, alone = FeatureModel.fit(problem, folds, rng, files)
-        around, held = Neighbourhood(sources.hg, folds.shares), train[: folds.n_held]
-        opinions |= _held_out_opinions(around, train, folds, features, sources)
-        gate = DegreeGate.fit(around.degrees[held.rows])
-        expected = EXPECTED | (features.expected if features else {})
-        blend, proba = Blend.fit(opinions, expected, gate(around.degrees[held.rows]), folds)
-        final = features.only(slice(-1, None)) if features else None
-        return cls(scale, final, gate, blend), sources, HeldOut(held, proba, alone)
+        held = train[: folds.n_held]
+
+        def blended(
+            features: FeatureModel | None, sources: Sources, opinions: Any, alone: Proba | None
+        ) -> tuple[Self, Sources, HeldOut]:
+            around = Neighbourhood(sources.hg, folds.shares)
+            opinions |= _held_out_opinions(around, train, folds, features, sources)
+            gate = DegreeGate.fit(around.degrees[held.rows])
+            expected = EXPECTED | (features.expected if features else {})
+            blend, proba = Blend.fit(opinions, expected, gate(around.degrees[held.rows]), folds)
+            final = features.only(slice(-1, None)) if features else None
+            return cls(scale, final, gate, blend), sources, HeldOut(held, proba, alone)
+
+        if problem.X is None:
+            return blended(None, Sources(problem.hg), {}, None)
+        candidates = FeatureModel.candidates(problem, folds, rng, files)
+        return min(starmap(blended, candidates), key=lambda fit: fit[2].loss)
 
     def sources(self, hg: Hypergraph, X: Any, files: ExitStack) -> Sources:
         hg = _rescaled(hg, self.weight_scale)

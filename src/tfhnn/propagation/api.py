@@ -14,8 +14,8 @@ from tfhnn.inputs import feature_matrix
 from tfhnn.memory import parse_bytes
 from tfhnn.propagation.disk import write_result
 from tfhnn.propagation.local import result_dtype, run_locally
-from tfhnn.propagation.operators import make_operator
-from tfhnn.propagation.polynomial import make_schedule
+from tfhnn.propagation.operators import Operator, make_operator
+from tfhnn.propagation.polynomial import Schedule, make_schedule
 
 
 def propagate(
@@ -125,7 +125,12 @@ def _refuse(kind: str, **options: Any) -> None:
 
 
 def _propagate_tensor(
-    hg: Hypergraph, X: Any, job: Any, device: Any, n_threads: int | None, memory: int | None
+    hg: Hypergraph,
+    X: Any,
+    job: tuple[Operator, Schedule],
+    device: Any,
+    n_threads: int | None,
+    memory: int | None,
 ) -> Any:
     import torch
 

@@ -48,6 +48,8 @@ def run_on_device(
 
 def _csr(matrix: Any, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
     matrix = matrix.tocsr()
-    parts = (torch.tensor(part) for part in (matrix.indptr, matrix.indices, matrix.data))
+    starts, columns, values = map(torch.tensor, (matrix.indptr, matrix.indices, matrix.data))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
-        return torch.sparse_csr_tensor(*parts, size=matrix.shape, dtype=dtype, device=device)
+        return torch.sparse_csr_tensor(
+            starts, columns, values, matrix.shape, dtype=dtype, device=device
+        )

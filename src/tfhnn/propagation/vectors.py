@@ -9,9 +9,11 @@ Numba's disk cache does not notice edits to this file. Delete ``__pycache__`` af
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+intrinsic: Any = extending.intrinsic  # its stubs count the typing context as an argument
 
 
 class VectorType(types.Type):
