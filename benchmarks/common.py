@@ -3,8 +3,14 @@
 import os
 import platform
 import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from importlib.metadata import version
+from multiprocessing import get_context
 from pathlib import Path
+from tempfile import TemporaryFile
+
+import psutil
 
 from tfhnn import datasets
 
@@ -47,3 +53,37 @@ def header(*columns):
 def row(*cells):
     shown = (f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
     print("|", " | ".join(shown), "|", flush=True)
+
+
+def apart(function, *args):
+    """Call `function` in a new process. Returns its result and that process's peak gigabytes.
+
+    Pages mapped from files are not counted, since the system can drop them at any time.
+    """
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        worker = psutil.Process(pool.submit(os.getpid).result())
+        job = pool.submit(function, *args)
+        peak = peak_memory(worker, job.done)
+        return job.result(), peak
+
+
+def peak_memory(process, finished):
+    peak = 0
+    with suppress(psutil.NoSuchProcess):
+        while not finished():
+            memory = process.memory_info()
+            peak = max(peak, memory.rss - getattr(memory, "shared", 0))
+            time.sleep(0.01)
+    return peak / 1e9
+
+
+def command(arguments, folder=None, **options):
+    """The seconds and peak gigabytes of a program, which must succeed."""
+    with TemporaryFile() as log:
+        start = time.perf_counter()
+        process = psutil.Popen(arguments, cwd=folder, stdout=log, stderr=log, **options)
+        peak = peak_memory(process, lambda: process.poll() is not None)
+        seconds = time.perf_counter() - start
+        log.seek(0)
+        assert process.returncode == 0, log.read()[-2000:].decode()
+    return seconds, peak

@@ -11,11 +11,13 @@ from tfhnn.hypergraph import Hypergraph
 from tfhnn.learners.logit import Choices
 from tfhnn.links.describe import count_bits
 from tfhnn.links.index import Index
+from tfhnn.links.ranking import keep_best
 
 Array = NDArray[np.float32]
 
 SHORTLIST = 100
-N_TIES = 7
+MOST_LESSONS = 2000  # from one fold
+N_TIES = 10
 BUDGET = 200_000  # memberships read for one query; past that, a hub's hyperedges are sampled
 
 
@@ -56,10 +58,9 @@ def leave_one_out(groups: Hypergraph, rng: np.random.Generator) -> tuple[Hypergr
 def lessons(index: Index, hidden: Hypergraph, rng: np.random.Generator) -> tuple[Array, Any]:
     """Shortlists that hold the member left out of a hidden hyperedge, and its place in each."""
     partials, answers = leave_one_out(hidden, rng)
-    length = min(SHORTLIST, hidden.n_nodes - int(np.median(partials.sizes)))
     nodes, figures = shortlists(index, partials, SHORTLIST)
-    query, place = np.nonzero(nodes[:, :length] == answers[:, None])
-    figures[:, length:] = 0
+    query, place = np.nonzero(nodes == answers[:, None])
+    query, place = query[:MOST_LESSONS], place[:MOST_LESSONS]
     return design(figures[query], partials.sizes[query]), place
 
 
@@ -91,8 +92,8 @@ def _retrieve(
     edge_slot, node_slot = np.zeros(len(weights), np.int32), np.zeros(n_nodes, np.int32)
     edges, met = np.empty(len(weights) + 1, np.int32), np.empty(n_nodes + 1, np.int32)
     edge_who, who = np.empty(len(edges), np.uint64), np.empty(len(met), np.uint64)
-    edge_sums, sums = np.empty((len(edges), 2), np.float32), np.empty((len(met), 4), np.float32)
-    best = np.empty(length, np.int32)
+    edge_sums, sums = np.empty((len(edges), 2), np.float32), np.empty((len(met), 5), np.float32)
+    promise, best = np.empty(n_nodes, np.float32), np.empty(length - length // 4, np.int32)
     for query in range(len(nodes)):
         first, last = query_offsets[query], query_offsets[query + 1]
         size, n_edges, n_met = last - first, 0, 0
@@ -119,13 +120,14 @@ def _retrieve(
             chance = np.float32(weights[edge] * edge_sums[slot, 1])
             tie = np.float32(chance * inside / others)
             joint = np.float32(weights[edge] * (inside - 1) ** 2 / others)
+            count = np.float32(weights[edge] * inside)
             whole = np.float32(weights[edge] * (inside == size))
             for j in range(offsets[edge], offsets[edge + 1]):
                 other = unsigned(members[unsigned(j)])
                 if not node_slot[other]:
                     n_met += 1
                     node_slot[other], met[n_met], who[n_met] = n_met, other, 0
-                    for k in range(4):
+                    for k in range(5):
                         sums[n_met, k] = 0
                 row = unsigned(max(node_slot[other], 0))  # the query's members go to a spare row
                 who[row] |= edge_who[slot]
@@ -133,20 +135,14 @@ def _retrieve(
                 sums[row, 1] += chance
                 sums[row, 2] += joint
                 sums[row, 3] += whole
-        # Keep the strongest ties, in order. Few get past the first test.
-        kept, room = 0, length - (length // 4 if alike.shape[1] else 0)
+                sums[row, 4] += count
         for slot in range(1, n_met + 1):
-            if kept < room or sums[slot, 0] > sums[best[kept - 1], 0]:
-                kept = min(kept + 1, room)
-                at = kept - 1
-                while at and sums[best[at - 1], 0] < sums[slot, 0]:
-                    best[at] = best[at - 1]
-                    at -= 1
-                best[at] = slot
-        filled, n_alike = 0, size * alike.shape[1]
+            promise[slot - 1] = sums[slot, 0] * np.sqrt(degrees[met[slot]])
+        kept = keep_best(promise[:n_met], best)
+        filled, n_alike = 0, min(size * alike.shape[1], max(length // 8, length // 2 - kept))
         for turn in range(kept + n_alike + n_nodes):
             if turn < kept:
-                node = met[best[turn]]
+                node = met[best[turn] + 1]
             elif turn < kept + n_alike:
                 node = alike[query_members[first + (turn - kept) % size], (turn - kept) // size]
             else:
@@ -157,11 +153,14 @@ def _retrieve(
             node_slot[node], nodes[query, filled] = -1, node
             figures[query, filled, 4] = np.log1p(degrees[node])
             figures[query, filled, 5] = degrees[node] == 0
+            figures[query, filled, 7] = np.log1p(degrees[node]) ** 2 / 10
             if slot:
                 figures[query, filled, 0] = np.log1p(1000 * sums[slot, 0] / size)
                 figures[query, filled, 1] = np.log1p(100 * sums[slot, 1] / size)
                 figures[query, filled, 2] = np.log1p(10 * sums[slot, 2])
                 figures[query, filled, 3] = np.log1p(sums[slot, 3])
+                figures[query, filled, 8] = np.log1p(sums[slot, 4])
+                figures[query, filled, 9] = np.log1p(sums[slot, 4]) * np.log1p(degrees[node]) / 5
                 figures[query, filled, 6] = count_bits(who[slot]) / min(size, 64)
             filled += 1
             if filled == length:

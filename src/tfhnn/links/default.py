@@ -22,7 +22,6 @@ Array = NDArray[np.float32]
 
 POSITIVES = 6000  # more teach the models nothing new
 NEGATIVES = 6  # for each positive
-QUERIES = 1500  # from each fold, for the ranker
 TREE_SHARE = 0.7
 TREES = {"max_iter": 60, "learning_rate": 0.2, "max_depth": 4, "max_features": 0.3, "max_bins": 63}
 
@@ -105,8 +104,7 @@ class LinkPredictor(LinkModel):
             index = Index.build(seen, traits, seed)
             real.append(describe(index, hidden))
             fake.append(describe(index, negatives))
-            queries = hidden.select(rng.permutation(hidden.n_hyperedges)[:QUERIES])
-            lessons.append(completion.lessons(index, queries, rng))
+            lessons.append(completion.lessons(index, hidden, rng))
             del index
         judge = Judge.fit(np.vstack(real), np.vstack(fake), seed)
         ranker = completion.fit_ranker(

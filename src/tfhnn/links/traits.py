@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tfhnn.embedding import Embedding, unit_rows
 from tfhnn.inputs import FeatureEncoder
+from tfhnn.links.ranking import largest
 from tfhnn.matrices import map_rows
 
 Array = NDArray[np.float32]
@@ -53,8 +54,7 @@ def _find_lookalikes(vectors: Array, rows: Any, out: Any, rng: np.random.Generat
     """Halve the nodes along their main direction until all pairs can be compared."""
     cell = vectors[rows]
     if len(rows) <= CELL:
-        count = out.shape[1]
-        out[rows] = rows[np.argpartition(cell @ -cell.T, count - 1, axis=1)[:, :count]]
+        out[rows] = rows[largest(cell @ cell.T, out.shape[1])]
         return
     sample = cell[:: len(cell) // 1000]
     sample, direction = sample - sample.mean(0), rng.standard_normal(cell.shape[1], np.float32)

@@ -25,7 +25,7 @@ from tfhnn.nodes.search import Passing, promising_passings
 Array = NDArray[np.float32]
 
 SAMPLE_ROWS = 40_000  # labelled rows that the learners read; message passing uses all labels
-KERNEL_MARGIN = 0.02  # a kernel this much less accurate than the centroids is not worth its cost
+KERNEL_WORTH = 0.98  # below this share of the centroids' accuracy, a kernel is not worth its cost
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ def _dense_learners(source: str, sample: Array, folds: Folds) -> dict[str, tuple
     linear = Centroids.fit(sample, folds)
     fits: dict[str, Any] = {f"{source} centroids": linear}
     kernel = KernelRidge.fit(sample, folds, angular=sample.shape[1] >= ANGULAR_WIDTH)
-    if folds.accuracy(kernel[1]) > folds.accuracy(linear[1]) - KERNEL_MARGIN:
+    if folds.accuracy(kernel[1]) > KERNEL_WORTH * folds.accuracy(linear[1]):
         fits[f"{source} kernel"] = kernel
     return fits
 
