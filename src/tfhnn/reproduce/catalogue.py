@@ -67,7 +67,6 @@ EXPERIMENTS = {
             **{name: RIVALS[name] for name in ("allsettransformer", "phenomnn", "ed-hnn")},
             "deep-hgnn": "Deep-HGNN",
             "tfhnn": "TF-HNN",
-            "leaked": "TF-HNN, test leaked",
             "masked": "TFHNNLinkPredictor",
             "auto": "LinkPredictor",
         },

@@ -33,7 +33,7 @@ Scorer = Callable[[Part], tuple[Tensor, Tensor]]
 
 
 class Task:
-    """The distinct hyperedges, `real`, in three parts. A model may propagate over `seen`."""
+    """The distinct hyperedges in three parts. A model propagates over the first two, `seen`."""
 
     def __init__(self, hg: Hypergraph, seed: int) -> None:
         real = distinct(hg)
@@ -42,12 +42,12 @@ class Task:
                 f"a comparison of link models needs {FEWEST_GROUPS} distinct groups of two or more "
                 f"members, not {real.n_hyperedges}. Leave out the experiment 'links'"
             )
-        self.real = real.with_positions(real.offsets, real.members)  # rivals take no weights
+        real = real.with_positions(real.offsets, real.members)  # the rivals take no weights
         self._rng = np.random.default_rng(seed)
         parts = split(real.n_hyperedges, seed)
-        self.seen = self.real.select(np.concatenate(parts[:2]))
-        self._train, *held_out = map(self.real.select, parts)
-        self.validation, self.test = (self._with_negatives(part, self.real) for part in held_out)
+        self.seen = real.select(np.concatenate(parts[:2]))
+        self._train, *held_out = map(real.select, parts)
+        self.validation, self.test = (self._with_negatives(part, real) for part in held_out)
 
     def train(self) -> Part:
         """With new negatives each time, since a head memorises fixed ones."""
@@ -96,8 +96,7 @@ def _published(
     model: str, task: Task, X: Any, settings: Settings, hardware: Hardware
 ) -> tuple[Scorer, dict[str, float]]:
     """The paper's set-up, in which the head trains on hyperedges that were propagated."""
-    hg = task.real if model == "leaked" else task.seen
-    watch, settings = Stopwatch(), dict(settings)
+    watch, hg, settings = Stopwatch(), task.seen, dict(settings)
     head = settings.pop("head_hidden"), settings.pop("head_layers")
     if model in RIVALS:
         network = _WithHead(build_rival(model, hg, X, EMBEDDING, settings), EMBEDDING, *head)

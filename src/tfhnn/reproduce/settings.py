@@ -28,7 +28,7 @@ def default_settings(task: str, model: str, dataset: str) -> dict[str, Any]:
     if model in ("auto", "masked"):
         return {}
     if task == "links":
-        names = ["training", model if model in RIVALS else "links-tfhnn", "links"]
+        names = ["training", *([model, "links"] if model in RIVALS else ["links", "links-tfhnn"])]
     elif model in RIVALS:
         names = ["training", model]
     else:

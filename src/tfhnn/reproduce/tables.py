@@ -18,6 +18,11 @@ def markdown(results: Results) -> str:
         f"## {experiment.title} ({experiment.source})",
         f"{results.metric}, % on the test split: mean ± deviation, seeds, and (the paper's mean).",
         table(results, score),
+    ]
+    if experiment.task == "links":
+        parts += ["Mean AUC on the validation hyperedges, which the models have propagated over."]
+        parts += [table(results, validation)]
+    parts += [
         f"Mean {clock} seconds: to the best epoch / in all.",
         table(results, seconds),
     ]
@@ -44,6 +49,11 @@ def score(results: Results, model: str, dataset: str) -> str:
         text = f"{fmean(values):.1f}{spread}, n={len(values)}"
     paper = results.published("score", model, dataset)
     return text if paper is None else f"{text} ({paper:.1f})"
+
+
+def validation(results: Results, model: str, dataset: str) -> str:
+    values = results.values(model, dataset, "validation")
+    return f"{fmean(values):.1f}" if values else NOT_RUN
 
 
 def seconds(results: Results, model: str, dataset: str) -> str:
