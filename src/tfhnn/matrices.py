@@ -15,7 +15,7 @@ from tfhnn.hypergraph import Hypergraph
 from tfhnn.memory import BLOCK_CELLS, row_blocks
 from tfhnn.propagation import propagate
 from tfhnn.propagation.api import is_a
-from tfhnn.propagation.disk import write_result
+from tfhnn.propagation.disk import write_rows
 from tfhnn.propagation.local import not_finite
 
 Dense = NDArray[np.float32]
@@ -38,18 +38,23 @@ def take(X: Any, rows: Any, dtype: Any = np.float32) -> NDArray[Any]:
     return block
 
 
-def map_rows(function: RowMap, X: Any, width: int, scratch: int = 0, out: Any = None) -> Dense:
+def map_rows(function: RowMap, X: Any, width: int, scratch: int = 0) -> Dense:
     """`function` over blocks of rows. A Dask array's blocks are done by the workers.
 
     It gives `width` numbers a row, and needs room for `scratch` a row meanwhile.
     """
-    per_row = max(X.nnz // max(X.shape[0], 1) if sp.issparse(X) else X.shape[1], width, scratch)
     if is_distributed(X):
-        return _map_lazily(function, X, width, per_row).compute()
-    out = np.empty((X.shape[0], width), np.float32) if out is None else out
-    for rows in row_blocks(X.shape[0], per_row):
-        out[rows] = _map_finite(function, X[rows]) if hasattr(X, "chunks") else function(X[rows])
+        return _map_lazily(function, X, width, max(X.shape[1], width, scratch)).compute()
+    out = np.empty((X.shape[0], width), np.float32)
+    for rows, block in _mapped_blocks(function, X, max(width, scratch)):
+        out[rows] = block
     return out
+
+
+def _mapped_blocks(function: RowMap, X: Any, room: int) -> Iterator[tuple[slice, Dense]]:
+    per_row = X.nnz // max(X.shape[0], 1) if sp.issparse(X) else X.shape[1]
+    for rows in row_blocks(X.shape[0], max(per_row, room)):
+        yield rows, _map_finite(function, X[rows]) if hasattr(X, "chunks") else function(X[rows])
 
 
 def _map_lazily(function: RowMap, X: Any, width: int, per_row: int) -> Any:
@@ -77,8 +82,11 @@ def mapped(function: RowMap, X: Any, width: int) -> Iterator[Any]:
         return
     shape = X.shape[0], width
     with _spill(shape) as path:
-        fill = partial(map_rows, function, X, width, 0)
-        yield write_result(path, shape, np.dtype(np.float32), fill) if path else fill()
+        if path is None:
+            yield map_rows(function, X, width)
+        else:
+            blocks = (block for _, block in _mapped_blocks(function, X, width))
+            yield write_rows(path, shape, np.dtype(np.float32), blocks)
 
 
 @contextmanager

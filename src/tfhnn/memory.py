@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
 import psutil
 
 from tfhnn.errors import InputError
 
 _UNITS = {"": 1, "K": 10**3, "M": 10**6, "G": 10**9, "T": 10**12}
+LINE = 64  # bytes in a cache line
 BLOCK_CELLS = 2**22
+DEFAULT_MEMORY = 26 * 10**8  # of scratch space for one propagation
 
 
 def parse_bytes(size: int | str) -> int:
@@ -29,6 +32,14 @@ def check_available(n_bytes: int, what: str, cure: str) -> None:
         raise InputError(
             f"{what} needs {readable(n_bytes)} of memory, and {readable(free)} is free. {cure}"
         )
+
+
+def aligned(shape: tuple[int, int], dtype: np.dtype) -> np.ndarray:
+    """An empty matrix that starts on a cache line, so that a short row does not straddle two."""
+    n_bytes = shape[0] * shape[1] * dtype.itemsize
+    raw = np.empty(n_bytes + LINE, np.uint8)
+    start = -raw.ctypes.data % LINE
+    return raw[start : start + n_bytes].view(dtype).reshape(shape)
 
 
 def row_blocks(n_rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:

@@ -31,7 +31,7 @@ def run(request, monkeypatch, tmp_path):
     if route == "zarr":
         pytest.importorskip("zarr")
     if route in ("npy", "zarr"):
-        options["out"] = tmp_path / f"Z.{route}"
+        options = {"out": tmp_path / f"Z.{route}", "memory": "100KB"}
 
     def call(hg, X, *settings, **more):
         if route == "dask":

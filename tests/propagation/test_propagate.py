@@ -105,12 +105,12 @@ def test_an_interrupted_run_keeps_the_earlier_result(tmp_path, name):
     pytest.importorskip("zarr")
     earlier = np.array(propagate(DATA.hypergraph, DATA.features, out=tmp_path / name))
 
-    def interrupted(out):
-        out[:5] = 1
+    def interrupted():
+        yield earlier[:, :5]
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        disk.write_result(tmp_path / name, earlier.shape, earlier.dtype, interrupted)
+        disk.write_slabs(tmp_path / name, earlier.shape, earlier.dtype, interrupted())
     assert [path.name for path in tmp_path.iterdir()] == [name]
     opener = np.load if name == "Z.npy" else pytest.importorskip("zarr").open
     assert np.array_equal(opener(tmp_path / name)[:], earlier)
@@ -118,7 +118,7 @@ def test_an_interrupted_run_keeps_the_earlier_result(tmp_path, name):
 
 def test_a_result_too_large_for_the_disk_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"needs 4000\.0 TB of disk"):
-        disk.write_result(tmp_path / "Z.npy", (10**12, 1000), np.dtype("float32"), print)
+        disk.write_slabs(tmp_path / "Z.npy", (10**12, 1000), np.dtype("float32"), [])
     assert not list(tmp_path.iterdir())
 
 

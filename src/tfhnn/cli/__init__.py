@@ -1,11 +1,12 @@
 """The command line. Commands import what they need when they run, so that help is instant."""
 
 import argparse
+import gc
 import os
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from tfhnn import __version__, progress
 from tfhnn.cli import classify, demo, explain, graphs, info, link, predict, propagate, reproduce
@@ -47,6 +48,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         progress.shown.reset(token)
     return 0
+
+
+def run_program() -> NoReturn:
+    """`main`, as the whole life of a process."""
+    # Importing the numerical libraries makes a million lasting objects. Searching those for
+    # garbage, then and at exit, would take a quarter of a short run.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def _describe(error: Exception) -> str:

@@ -15,7 +15,7 @@ from tfhnn.learners.blend import Blend
 from tfhnn.learners.boosting import Boosting
 from tfhnn.learners.centroids import Centroids
 from tfhnn.learners.folds import Folds
-from tfhnn.learners.kernel import ANGULAR_WIDTH, KernelRidge
+from tfhnn.learners.kernel import ANGULAR_WIDTH, LANDMARKS, KernelRidge
 from tfhnn.learners.trees import Forest
 from tfhnn.matrices import map_rows, mapped, propagated, take
 from tfhnn.memory import row_blocks
@@ -132,6 +132,10 @@ PARTS = (
 def _dense_learners(source: str, sample: Array, folds: Folds) -> dict[str, tuple[Any, Array]]:
     linear = Centroids.fit(sample, folds)
     fits: dict[str, Any] = {f"{source} centroids": linear}
+    if len(sample) > 2 * LANDMARKS:  # a trial on a part costs a fortieth of the whole
+        part = slice(None, None, -(-len(sample) // LANDMARKS))
+        if len(_dense_learners(source, sample[part], folds[part])) == 1:
+            return fits
     kernel = KernelRidge.fit(sample, folds, angular=sample.shape[1] >= ANGULAR_WIDTH)
     if folds.accuracy(kernel[1]) > KERNEL_WORTH * folds.accuracy(linear[1]):
         fits[f"{source} kernel"] = kernel

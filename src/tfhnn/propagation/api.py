@@ -1,19 +1,19 @@
 """`propagate`: check the request, and hand it to the route that suits the features."""
 
 import sys
-from functools import partial
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from tfhnn.atomic import StrPath
 from tfhnn.devices import torch_device
-from tfhnn.errors import InputError, check_integer
+from tfhnn.errors import InputError, check_integer, require
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.inputs import feature_matrix
 from tfhnn.memory import parse_bytes
-from tfhnn.propagation.disk import write_result
-from tfhnn.propagation.local import result_dtype, run_locally
+from tfhnn.propagation.disk import write_slabs
+from tfhnn.propagation.local import local_slabs, result_dtype, run_locally
 from tfhnn.propagation.operators import Operator, make_operator
 from tfhnn.propagation.polynomial import Schedule, make_schedule
 
@@ -90,23 +90,34 @@ def propagate(
         return _propagate_tensor(hg, X, job, device, n_threads, budget)
     flat = np.ndim(X[0]) == 0 if isinstance(X, list) and X else _is_vector(X)
     X = feature_matrix(hg, X, check_finite=False)
+    dtype = result_dtype(X.dtype)
     if is_a(X, "dask.array", "Array"):
-        from tfhnn.propagation.cluster import collect, run_lazily
+        from tfhnn.propagation.cluster import collected_slabs, run_lazily
 
         _refuse("a Dask array", device=device, n_threads=n_threads)
         Z = run_lazily(*job, X, budget)
-        return Z if out is None else write_result(out, Z.shape, Z.dtype, partial(collect, Z))
-    dtype = result_dtype(X.dtype)
-    fill = partial(run_locally, *job, X, n_threads=n_threads, memory=budget)
-    if device is not None:
-        device = torch_device(device)
-        from tfhnn.propagation.device import run_on_device
+        return Z if out is None else write_slabs(out, X.shape, dtype, collected_slabs(Z))
+    if device is None:
+        if out is not None:
+            return write_slabs(out, X.shape, dtype, local_slabs(*job, X, n_threads, budget))
+        Z = run_locally(*job, X, None, n_threads, budget)
+    else:
+        device, precision = torch_device(device), getattr(require("torch", "torch"), dtype.name)
+        from tfhnn.propagation.device import device_slabs
 
-        fill = partial(run_on_device, *job, X, device=device, memory=budget)
-    if out is not None:
-        return write_result(out, X.shape, dtype, fill)
-    Z = fill(None if device is None else np.empty(X.shape, dtype))
+        slabs = (slab.cpu().numpy() for slab in device_slabs(*job, X, precision, device, budget))
+        if out is not None:
+            return write_slabs(out, X.shape, dtype, slabs)
+        Z = _side_by_side(slabs, np.empty(X.shape, dtype))
     return Z[:, 0] if flat else Z
+
+
+def _side_by_side(slabs: Iterable[Any], out: Any) -> Any:
+    start = 0
+    for slab in slabs:
+        out[:, start : start + slab.shape[1]] = slab
+        start += slab.shape[1]
+    return out
 
 
 def is_a(value: Any, module: str, name: str) -> bool:
@@ -134,7 +145,7 @@ def _propagate_tensor(
 ) -> Any:
     import torch
 
-    from tfhnn.propagation.device import run_on_device
+    from tfhnn.propagation.device import device_slabs
 
     if X.ndim not in (1, 2) or len(X) != hg.n_nodes:
         raise InputError(f"X has shape {tuple(X.shape)}. Give a row to each of {hg.n_nodes} nodes")
@@ -145,5 +156,6 @@ def _propagate_tensor(
         Z = torch.from_numpy(run_locally(*job, dense.numpy(), None, n_threads, memory))
     else:
         device = torch_device(X.device if device is None else device)
-        Z = run_on_device(*job, dense, torch.empty_like(dense), device, memory)
+        slabs = device_slabs(*job, dense, dense.dtype, device, memory)
+        Z = _side_by_side(slabs, torch.empty_like(dense))
     return Z.reshape(X.shape)

@@ -1,5 +1,6 @@
 """The Dask route: each slab of columns goes through all hops on one worker."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -55,12 +56,10 @@ def run_lazily(operator: Operator, schedule: Schedule, X: Any, memory: int | Non
     )
 
 
-def collect(Z: Any, out: Any) -> None:
-    """Compute all slabs on the cluster, and copy them into `out` one at a time."""
-    Z, start = Z.persist(), 0
-    for slab in Z.blocks.ravel():
-        out[:, start : start + slab.shape[1]] = slab.compute()
-        start += slab.shape[1]
+def collected_slabs(Z: Any) -> Iterator[np.ndarray]:
+    """Compute all slabs on the cluster, and fetch them one at a time."""
+    for slab in Z.persist().blocks.ravel():
+        yield slab.compute()
 
 
 class _Parcel:

@@ -1,6 +1,7 @@
 """The PyTorch route, for GPUs: two sparse products a hop, on slabs of columns."""
 
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,20 +15,19 @@ from tfhnn.propagation.operators import Operator
 from tfhnn.propagation.polynomial import Schedule, evaluate
 
 
-def run_on_device(
+def device_slabs(
     operator: Operator,
     schedule: Schedule,
     X: Any,
-    out: Any,
+    dtype: torch.dtype,
     device: torch.device,
     memory: int | None,
-) -> Any:
-    """Write ``S X`` to `out`. Each of the two is a tensor on any device, or a host matrix."""
-    target = torch.as_tensor(out)
-    spread, gather = (_csr(factor, target.dtype, device) for factor in operator.factors(np.float64))
-    own = torch.as_tensor(operator.own[:, None], dtype=target.dtype, device=device)
+) -> Iterator[torch.Tensor]:
+    """``S X`` on `device`, a slab of columns at a time. X is any tensor or a host matrix."""
+    spread, gather = (_csr(factor, dtype, device) for factor in operator.factors(np.float64))
+    own = torch.as_tensor(operator.own[:, None], dtype=dtype, device=device)
     # A step holds X, two earlier results, the new one, a scaled term and the hyperedges' sums.
-    per_column = (5 * len(operator.own) + len(operator.edge) + 1) * target.element_size()
+    per_column = (5 * len(operator.own) + len(operator.edge) + 1) * dtype.itemsize
     if memory is None:
         free = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else 2 * 10**9
         memory = int(0.8 * free)
@@ -38,12 +38,10 @@ def run_on_device(
         slab = X[:, start : start + step]
         if not isinstance(slab, torch.Tensor):
             slab = torch.from_numpy(slab.toarray() if sp.issparse(slab) else np.array(slab))
-        slab = slab.to(device, target.dtype).contiguous()
+        slab = slab.to(device, dtype).contiguous()
         if not slab.isfinite().all():
             not_finite()
-        Z = evaluate(schedule, lambda b: (spread @ (gather @ b)).addcmul_(own, b), slab)
-        target[:, start : start + step] = Z
-    return out
+        yield evaluate(schedule, lambda b: (spread @ (gather @ b)).addcmul_(own, b), slab)
 
 
 def _csr(matrix: Any, dtype: torch.dtype, device: torch.device) -> torch.Tensor:

@@ -1,32 +1,73 @@
-"""Results on disk, as .npy or Zarr, which appear only once they are complete."""
+"""Results on disk, as .npy or Zarr, which appear only once they are complete.
 
-import os
+Nothing is written through a memory map. Columns scattered into a mapped file dirty every page
+once for each slab, which is ten times slower, and a full disk would kill the process.
+"""
+
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from tfhnn.atomic import StrPath, check_writable, replacing
 from tfhnn.errors import InputError, require
-from tfhnn.memory import BLOCK_CELLS, readable
+from tfhnn.memory import BLOCK_CELLS, readable, row_blocks
 from tfhnn.propagation.local import copy_rows
 
-Fill = Callable[[np.ndarray], Any]
+Shape = tuple[int, int]
+Fill = Callable[[BinaryIO], None]
 
 
-def write_result(path: StrPath, shape: tuple[int, int], dtype: np.dtype, fill: Fill) -> Any:
-    """Have `fill` write into a mapped file, publish it at `path`, and open it for reading."""
-    path = Path(path)
+def write_rows(path: StrPath, shape: Shape, dtype: np.dtype, blocks: Iterable[np.ndarray]) -> Any:
+    """Write consecutive blocks of rows, and open the result for reading."""
+
+    def fill(file: BinaryIO) -> None:
+        for block in blocks:
+            file.write(np.ascontiguousarray(block, dtype).data)
+
+    return _publish(Path(path), shape, dtype, fill)
+
+
+def write_slabs(path: StrPath, shape: Shape, dtype: np.dtype, slabs: Iterable[np.ndarray]) -> Any:
+    """Write consecutive slabs of columns, and open the result for reading."""
+    return _publish(Path(path), shape, dtype, partial(_fill_by_slabs, shape, dtype, slabs))
+
+
+def _fill_by_slabs(shape: Shape, dtype: np.dtype, slabs: Iterable[Any], file: BinaryIO) -> None:
+    """Each block of rows first holds its slabs one after another, and is then put in order."""
+    origin, blocks, cuts = file.tell(), list(row_blocks(*shape, 2**20)), [0]
+
+    def seek(rows: slice, column: int) -> None:
+        cells = rows.start * shape[1] + (rows.stop - rows.start) * column
+        file.seek(origin + cells * dtype.itemsize)
+
+    for slab in slabs:
+        for rows in blocks:
+            seek(rows, cuts[-1])
+            file.write(np.ascontiguousarray(slab[rows], dtype).data)
+        cuts.append(cuts[-1] + slab.shape[1])
+        del slab  # before the next one is made
+    for rows in blocks if len(cuts) > 2 else ():
+        count = rows.stop - rows.start
+        seek(rows, 0)
+        cells = np.frombuffer(file.read(count * shape[1] * dtype.itemsize), dtype)
+        parts = np.split(cells, count * np.array(cuts[1:-1]))
+        seek(rows, 0)
+        file.write(np.hstack([part.reshape(count, -1) for part in parts]).data)
+
+
+def _publish(path: Path, shape: Shape, dtype: np.dtype, fill: Fill) -> Any:
     if path.suffix == ".zarr":
-        return _write_zarr(path, shape, dtype, fill)
+        return _publish_zarr(path, shape, dtype, fill)
     if path.suffix != ".npy":
         raise InputError(f"`out` must name a .npy file or a .zarr folder, not {path}")
     with replacing(path) as scratch:
         _check_space(scratch.parent, shape[0] * shape[1] * dtype.itemsize)
-        _fill_npy(scratch, shape, dtype, fill)
+        _write_npy(scratch, shape, dtype, fill)
     return np.load(path, mmap_mode="r")
 
 
@@ -38,28 +79,25 @@ def _check_space(folder: Path, need: int) -> None:
         )
 
 
-def _fill_npy(path: Path, shape: tuple[int, int], dtype: np.dtype, fill: Fill) -> None:
-    mapped = np.lib.format.open_memmap(path, "w+", dtype, shape)
-    if hasattr(os, "posix_fallocate"):
-        # A disk that fills under a mapping kills the process, so claim the space first.
-        with path.open("rb+") as file:
-            os.posix_fallocate(file.fileno(), 0, path.stat().st_size)
-    fill(mapped)
-    mapped.flush()
+def _write_npy(path: Path, shape: Shape, dtype: np.dtype, fill: Fill) -> None:
+    with path.open("wb+") as file:
+        header = {"descr": dtype.str, "fortran_order": False, "shape": tuple(map(int, shape))}
+        np.lib.format.write_array_header_1_0(file, header)
+        fill(file)
 
 
-def _write_zarr(path: Path, shape: tuple[int, int], dtype: np.dtype, fill: Fill) -> Any:
+def _publish_zarr(path: Path, shape: Shape, dtype: np.dtype, fill: Fill) -> Any:
     zarr = require("zarr", "zarr")
     if not any((path / marker).exists() for marker in ("zarr.json", ".zarray")):
         check_writable(path)  # of folders, only an earlier Zarr array may be replaced
     elif not isinstance(zarr.open(path, mode="r"), zarr.Array):
         raise InputError(f"{path} is a Zarr group, which would be lost. Choose another name")
     _check_space(path.parent, 2 * shape[0] * shape[1] * dtype.itemsize)
-    # Tiles of columns cut across Zarr's chunks, so the hops run on a mapped file beside it.
+    # Slabs of columns cut across Zarr's chunks, so the rows come together in a file beside it.
     with TemporaryDirectory(".partial", ".tfhnn-", path.parent) as name:
         staged, new, old = (Path(name, part) for part in ("staged.npy", "new", "old"))
-        _fill_npy(staged, shape, dtype, fill)
-        chunks = max(1, min(shape[0], BLOCK_CELLS // max(shape[1], 1))), max(shape[1], 1)
+        _write_npy(staged, shape, dtype, fill)
+        chunks = max(1, min(shape[0], BLOCK_CELLS // shape[1])), shape[1]
         array = zarr.create_array(new, shape=shape, dtype=dtype, chunks=chunks)
         copy_rows(np.load(staged, mmap_mode="r"), array)
         if path.exists():

@@ -1,5 +1,7 @@
-"""Propagation on this machine's CPU, from any matrix into an array in memory or on disk."""
+"""Propagation on this machine's CPU, from a matrix of any kind."""
 
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any, NoReturn
 
 import numpy as np
@@ -7,7 +9,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from tfhnn.errors import InputError
-from tfhnn.memory import check_available, row_blocks
+from tfhnn.memory import DEFAULT_MEMORY, aligned, check_available, readable, row_blocks
 from tfhnn.propagation.operators import Operator
 from tfhnn.propagation.polynomial import Schedule, evaluate
 
@@ -30,20 +32,21 @@ def run_locally(
     out: NDArray[Any] | None = None,
     n_threads: int | None = None,
     memory: int | None = None,
+    allocate: Callable[..., NDArray[Any]] = aligned,
 ) -> NDArray[Any]:
     """``S X``, written to `out` if given, which may be X itself."""
     dtype = result_dtype(X.dtype)
     if out is None:
         need = X.shape[0] * X.shape[1] * dtype.itemsize
         check_available(need, "the result", "Write it to disk with out='Z.npy' (-o Z.npy)")
-        out = np.empty(X.shape, dtype)
+        out = aligned(X.shape, dtype)
     if not (isinstance(X, np.ndarray) and X.dtype == dtype and X.flags.c_contiguous):
         X = copy_rows(X, out)  # and propagate in place, so that no third matrix is needed
     work = (len(operator.members) + len(X)) * X.shape[1] * (len(schedule) - 1)
     if work > TINY:
         from tfhnn.propagation import tiles  # importing Numba takes longer than a tiny job
 
-        if not tiles.run(operator, schedule, X, out, n_threads, memory):
+        if not tiles.run(operator, schedule, X, out, n_threads, memory, allocate):
             not_finite()
         return out
     if not all(np.isfinite(X[rows]).all() for rows in row_blocks(*X.shape)):
@@ -57,14 +60,41 @@ def run_locally(
     return out
 
 
-def copy_rows(source: Any, target: Any) -> Any:
+def local_slabs(
+    operator: Operator, schedule: Schedule, X: Any, n_threads: int | None, memory: int | None
+) -> Iterator[NDArray[Any]]:
+    """``S X`` a slab of columns at a time. It counts towards `memory`, and is then reused."""
+    dtype = result_dtype(X.dtype)
+    budget, column = (
+        DEFAULT_MEMORY if memory is None else memory,
+        max(X.shape[0], 1) * dtype.itemsize,
+    )
+    if budget < 4 * column and memory is not None:
+        raise InputError(f"propagation needs at least {readable(4 * column)}. Raise `memory`")
+    width = max(1, budget // (4 * column))  # a tile has three buffers
+    width = 1 << (min(width, 1024).bit_length() - 1)
+    # Touching gigabytes of fresh memory for each slab would take longer than its hops.
+    new_slab, new_scratch = lru_cache(1)(aligned), lru_cache(1)(aligned)
+    for start in range(0, X.shape[1], width):
+        if X.shape[1] - start < width:  # the last slab needs other sizes, so let go of these
+            new_slab.cache_clear()
+            new_scratch.cache_clear()
+        columns = slice(start, min(start + width, X.shape[1]))
+        slab = copy_rows(X, new_slab((X.shape[0], columns.stop - start), dtype), columns)
+        room = max(budget - slab.nbytes, 3 * column)
+        yield run_locally(operator, schedule, slab, slab, n_threads, room, new_scratch)
+        del slab
+
+
+def copy_rows(source: Any, target: Any, columns: slice = slice(None)) -> Any:
     """Copy a dense, sparse or chunked matrix, a block of rows at a time."""
     if sp.issparse(source):
-        return sp.csr_array(source, dtype=target.dtype).toarray(out=target)
+        chosen = source if target.shape == source.shape else source[:, columns]
+        return sp.csr_array(chosen, dtype=target.dtype).toarray(out=target)
     chunked = target if hasattr(target, "chunks") else source
     chunk = getattr(chunked, "chunks", (1,))[0]
     # Whole chunks at a time, or each would be decoded again for every block that cuts it.
     for block in row_blocks(-(-source.shape[0] // chunk), chunk * source.shape[1]):
         rows = slice(block.start * chunk, block.stop * chunk)
-        target[rows] = source[rows]
+        target[rows] = source[rows, columns]
     return target

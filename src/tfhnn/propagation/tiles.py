@@ -1,5 +1,6 @@
 """The CPU route: cut the columns into tiles, and take each through all hops."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -9,16 +10,14 @@ from numpy.typing import NDArray
 
 from tfhnn import jit
 from tfhnn.errors import InputError
-from tfhnn.memory import check_available, readable, row_blocks
+from tfhnn.memory import DEFAULT_MEMORY, LINE, check_available, readable, row_blocks
 from tfhnn.propagation import kernels
 from tfhnn.propagation.operators import Operator
 from tfhnn.propagation.polynomial import Schedule
 
 Array = NDArray[Any]
 
-LINE = 64  # bytes in a cache line
 TILE_BYTES = (4, 16, LINE, 2 * LINE, 4 * LINE)  # few, since each is compiled apart
-DEFAULT_MEMORY = 26 * 10**8
 MEMBERSHIPS_PER_THREAD = 200_000  # what repays a barrier twice a hop
 
 
@@ -110,6 +109,7 @@ def run(
     out: Array,
     n_threads: int | None,
     memory: int | None,
+    allocate: Callable[..., Array],
 ) -> bool:
     """Write ``S X`` to `out`, which may be X. Both are C-contiguous. Say if X was finite."""
     layout, width = operator.layout, X.shape[1]
@@ -119,12 +119,17 @@ def run(
     X.flags.writeable = False  # one compiled version then serves read-only input too
     line = LINE // X.itemsize
 
-    def work(lines: tuple[int, int]) -> bool:
+    # The extra line keeps one row of two buffers from competing for the same place in the cache.
+    length = (layout.scalings.shape[1] * plan.tile_bytes // LINE + 1) * line
+    scratch = allocate((plan.teams * (2 + plan.team_size), length), X.dtype)
+
+    def work(lines: tuple[int, int], buffers: Array) -> bool:
         columns = range(lines[0] * line, min(lines[1] * line, width))
-        return _run_columns(layout, schedule, X, out.view(np.ndarray), columns, plan)
+        return _run_columns(layout, schedule, X, out.view(np.ndarray), columns, plan, buffers)
 
     with jit.threads(plan.teams) as spread:
-        finite = all(list(spread(work, jit.shares(-(-width // line), plan.teams))))
+        lines = jit.shares(-(-width // line), plan.teams)
+        finite = all(list(spread(work, lines, np.split(scratch, plan.teams))))
     for block in row_blocks(len(layout.isolated), width, 2**16):
         rows = layout.isolated[block]
         out[rows] = kept = X[rows]
@@ -133,11 +138,16 @@ def run(
 
 
 def _run_columns(
-    layout: Layout, schedule: Schedule, X: Array, out: Array, columns: range, plan: Plan
+    layout: Layout,
+    schedule: Schedule,
+    X: Array,
+    out: Array,
+    columns: range,
+    plan: Plan,
+    buffers: Array,
 ) -> bool:
     n_nodes, scalings, nodes = layout.scalings.shape[1], layout.scalings, layout.nodes
     widest = plan.tile_bytes // X.itemsize
-    buffers = _aligned(2 + plan.team_size, n_nodes * widest, X.dtype)
     current, pending = buffers[0], buffers[2:]
     # Where no later step adds X again, its copy would only cost memory traffic.
     source = buffers[1] if schedule[2:, 3].any() else current
@@ -171,11 +181,3 @@ def _run_columns(
                 exchange(step[0], lanes)
             on_nodes(kernels.write, nodes, out, column, count, pending, lanes)
     return finite
-
-
-def _aligned(n_rows: int, length: int, dtype: np.dtype) -> Array:
-    """Rows that each start on a cache line."""
-    n_bytes = (length * dtype.itemsize // LINE + 1) * LINE
-    raw = np.empty(n_rows * n_bytes + LINE, np.uint8)
-    start = -raw.ctypes.data % LINE
-    return raw[start : start + n_rows * n_bytes].view(dtype).reshape(n_rows, -1)
