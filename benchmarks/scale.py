@@ -7,12 +7,13 @@ python benchmarks/scale.py classify    # 2 million nodes, through the command li
 
 import argparse
 import sys
+from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import scipy.sparse as sp
-from common import apart, command, header, row, timed
+from common import apart, best_time, command, header, row, timed
 
 import tfhnn
 from tfhnn.datasets import make_communities
@@ -26,7 +27,7 @@ def generate(n_nodes, n_features=64):
 def work(job, data):
     hg, X = data.hypergraph, data.features
     if job == "propagate":
-        return timed(tfhnn.propagate, hg, X, 4)[1]
+        return best_time(lambda: tfhnn.propagate(copy(hg), X, 4), budget=2)[1]
     if job == "LinkPredictor":
         return timed(tfhnn.LinkPredictor().fit, hg, X)[1]
     return timed(tfhnn.NodeClassifier().fit, hg, X, data.labels_of(np.arange(0, len(X), 10)))[1]

@@ -69,6 +69,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("datasets", "io"):
+        return import_module(f"tfhnn.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'tfhnn' has no attribute {name!r}")
     return getattr(import_module(f"tfhnn.{_HOMES[name]}"), name)
