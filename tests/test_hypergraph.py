@@ -77,3 +77,11 @@ def test_immutable_even_through_its_source_or_a_copy():
 def test_bad_input(arguments, message):
     with pytest.raises(InputError, match=message):
         Hypergraph(*arguments)
+
+
+def test_pandas_series_are_joined_by_their_index():
+    pd = pytest.importorskip("pandas")
+    hg = Hypergraph(pd.Series({"a": [1, 2], "b": [2, 3]}), weights=pd.Series({"b": 5, "a": 1}))
+    assert (hg.hyperedge_ids, hg.weights.tolist()) == (("a", "b"), [1, 5])
+    with pytest.raises(InputError, match="cannot be an id"):
+        Hypergraph([["a", pd.NA]])

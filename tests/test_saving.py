@@ -78,6 +78,7 @@ def test_every_format_version_still_opens(kind, version):
 
 def test_ids_and_labels_keep_their_types(tmp_path):
     ids = [7, "7", 7.5, ("a", (1, None)), 10**30, b"\xff", datetime.date(2020, 1, 2), "é\n"]
+    ids.append(np.datetime64("2021-01-02T03", "ns"))
     labels = dict(zip(ids, [1, "1", ("x",)] * 2, strict=False))
     tfhnn.NodeClassifier().fit(Hypergraph([ids[:5], ids[4:]]), None, labels).save(tmp_path / "m")
     loaded = tfhnn.load(tmp_path / "m")

@@ -76,6 +76,8 @@ class _NewerFormat(TFHNNError):
 
 def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     """A JSON scalar, or a pair of a tag and its data."""
+    if isinstance(value, np.datetime64):
+        return ["datetime64", str(value)]
     if isinstance(value, np.generic):
         value = value.item()
     kind = type(value)
@@ -84,8 +86,8 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if kind in _COLLECTIONS.values():
         plain = set(map(type, value)) <= _SCALARS  # millions of ids need no Python loop
         return [kind.__name__, [*value] if plain else [_encode(item, arrays) for item in value]]
-    if kind in _DATES.values():
-        return [kind.__name__, value.isoformat()]
+    if isinstance(value, datetime.date):
+        return ["datetime" if isinstance(value, datetime.datetime) else "date", value.isoformat()]
     if kind is bytes:
         return ["bytes", value.hex()]
     if kind is range:
@@ -127,6 +129,8 @@ def _decode(value: Any, archive: zipfile.ZipFile, allowed: Mapping[str, type]) -
     match tag:
         case "bytes":
             return bytes.fromhex(data)
+        case "datetime64":
+            return np.datetime64(data)
         case "range":
             return range(*data)
         case "objects":

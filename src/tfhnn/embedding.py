@@ -13,6 +13,7 @@ from tfhnn.matrices import take
 Array = NDArray[np.float32]
 
 RANK = 256
+EMPHASIS = 1.25
 MOST_NUMBERS = 1024  # beyond this, dense columns are reduced too
 SAMPLE_ROWS = 10_000
 SAMPLE_CELLS = 2**24
@@ -45,7 +46,7 @@ class Numbers:
         factor *= np.sqrt(variance / max(np.square(spread * factor).sum(), 1e-12))
         basis = None
         if len(columns) > MOST_NUMBERS:
-            basis = _principal_axes((tamed - mean) * factor, rng)[0]
+            basis = _principal_axes((tamed - mean) * factor, RANK, rng)[0]
         return cls(columns, centre, scale, mean, factor, basis)
 
     @property
@@ -63,8 +64,8 @@ class Numbers:
 class Topics:
     """Word counts as TF-IDF, on their leading principal axes.
 
-    Each axis is weighted by its singular value once more. That is one hop of message passing
-    between texts that share words, and it quietens the noisy small axes.
+    Each axis is weighted by a further power of its singular value. That is like a hop of message
+    passing between texts that share words, and it quietens the noisy small axes.
     """
 
     idf: Array
@@ -72,14 +73,17 @@ class Topics:
     mean: Array
 
     @classmethod
-    def fit(cls, sample: Any, is_word: NDArray[np.bool_], rng: np.random.Generator) -> Self:
+    def fit(
+        cls, sample: Any, is_word: NDArray[np.bool_], rank: int, rng: np.random.Generator
+    ) -> Self:
         sample = sp.csr_array(sample)
         frequency = np.bincount(sample.indices, minlength=sample.shape[1])
         idf = np.log((1 + sample.shape[0]) / (1 + frequency)) + 1
         idf = (idf * (is_word & (frequency > 0))).astype(np.float32)
         words = _tf_idf(sample, idf)
-        axes, variances = _principal_axes(words, rng)
-        basis = axes * np.sqrt(variances / max(np.square(variances).sum(), 1e-30))
+        axes, variances = _principal_axes(words, rank, rng)
+        weights = (variances / max(variances[0], 1e-30)) ** EMPHASIS
+        basis = axes * np.sqrt(weights / max(weights @ variances, 1e-30))
         return cls(idf, basis, words.mean(axis=0) @ basis)
 
     @property
@@ -87,7 +91,7 @@ class Topics:
         return self.basis.shape[1]
 
     def words(self, block: Any) -> sp.csr_array:
-        return _tf_idf(sp.csr_array(block), self.idf)
+        return _tf_idf(sp.csr_array(block.astype(_float(block), copy=False)), self.idf)
 
     def __call__(self, block: Any) -> Array:
         return self.words(block) @ self.basis - self.mean
@@ -101,11 +105,13 @@ class Embedding:
     topics: Topics | None
 
     @classmethod
-    def fit(cls, X: Any, encoder: FeatureEncoder, rng: np.random.Generator) -> Self:
+    def fit(
+        cls, X: Any, encoder: FeatureEncoder, rng: np.random.Generator, rank: int = RANK
+    ) -> Self:
         n_rows, width = X.shape
         most = SAMPLE_ROWS if sp.issparse(X) else min(SAMPLE_ROWS, SAMPLE_CELLS // width + 100)
         rows = np.sort(rng.permutation(n_rows)[:most])
-        sample = X[rows] if sp.issparse(X) else take(X, rows, X.dtype)
+        sample = X[rows] if sp.issparse(X) else take(X, rows, _float(X))
         filled = np.asarray((sample != 0).sum(axis=0)) / len(rows)
         is_word = filled < RARE
         is_word[list(encoder.standardise)] = False
@@ -115,7 +121,7 @@ class Embedding:
         columns = np.flatnonzero(~is_word | ((filled > 0.02) & (encoder.columns is not None)))
         variance = len(columns) / (len(columns) + 32)
         numbers = Numbers.fit(sample, columns, variance, rng) if len(columns) else None
-        return cls(numbers, Topics.fit(sample, is_word, rng))
+        return cls(numbers, Topics.fit(sample, is_word, rank, rng))
 
     @property
     def width(self) -> int:
@@ -140,7 +146,11 @@ def unit_rows(X: Array) -> Array:
 def _dense(block: Any, columns: NDArray[np.intp]) -> NDArray[Any]:
     block = block if len(columns) == block.shape[1] else block[:, columns]
     block = block.toarray() if sp.issparse(block) else block
-    return block.astype(np.result_type(block.dtype, np.float32), copy=False)
+    return block.astype(_float(block), copy=False)
+
+
+def _float(X: Any) -> np.dtype:
+    return np.result_type(X.dtype, np.float32)
 
 
 def _tame(values: NDArray[Any], centre: NDArray[Any], scale: NDArray[Any]) -> Array:
@@ -149,21 +159,21 @@ def _tame(values: NDArray[Any], centre: NDArray[Any], scale: NDArray[Any]) -> Ar
 
 
 def _tf_idf(counts: sp.csr_array, idf: Array) -> sp.csr_array:
-    data = counts.data.astype(np.float32)
-    data = np.copysign(np.log1p(np.abs(data)), data) * idf[counts.indices]
+    data = counts.data.astype(_float(counts))
+    data = np.copysign(np.log1p(np.abs(data)), data).astype(np.float32) * idf[counts.indices]
     words = sp.csr_array((data**2, counts.indices, counts.indptr), counts.shape)
     words.data = data / np.repeat(np.sqrt(words.sum(axis=1)) + 1e-12, np.diff(counts.indptr))
     return words
 
 
-def _principal_axes(X: Any, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Up to RANK leading axes of the centred rows, and their variances, by subspace iteration."""
+def _principal_axes(X: Any, rank: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Up to `rank` leading axes of the centred rows, and their variances, by subspace iteration."""
     mean = X.mean(axis=0)
 
     def covariance_times(axes: Array) -> Array:
         return X.T @ (X @ axes - mean @ axes) / np.float32(X.shape[0])
 
-    axes = rng.standard_normal((X.shape[1], RANK), np.float32)
+    axes = rng.standard_normal((X.shape[1], min(rank, X.shape[1])), np.float32)
     for _ in range(2):
         image = covariance_times(axes).astype(np.float64)
         lengths, turn = np.linalg.eigh(image.T @ image)  # far quicker than a QR of a tall matrix

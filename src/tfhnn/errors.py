@@ -32,7 +32,7 @@ def require(module: str, extra: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             f"this needs {module}, which is not installed. "
-            f"In the tfhnn source folder, run: pip install '.[{extra}]'"
+            f"Install tfhnn's extra {extra!r}. In a clone, that is: pip install '.[{extra}]'"
         ) from error
 
 

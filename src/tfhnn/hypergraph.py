@@ -64,7 +64,7 @@ class Hypergraph:
         weights: ArrayLike | None = None,
     ) -> None:
         ids = None
-        if isinstance(hyperedges, Mapping):
+        if isinstance(hyperedges := _keyed(hyperedges), Mapping):
             ids, hyperedges = tuple(hyperedges), hyperedges.values()
         flat, offsets = _flatten(hyperedges)
         vars(self)["nodes"] = _default_order(flat) if nodes is None else _as_ids(nodes, "nodes")
@@ -123,7 +123,7 @@ class Hypergraph:
             raise InputError(f"a hypergraph holds at most {MAX_SIZE:,} memberships. Split it")
         count = by_edge.shape[0]
         ids = _as_ids(range(count) if ids is None else ids, "hyperedge_ids")
-        if isinstance(weights, Mapping):
+        if isinstance(weights := _keyed(weights), Mapping):
             weights = [weights.get(name) for name in ids]
         weights = _check_weights(np.ones(count) if weights is None else weights, "weights")
         for name, shape in (("weights", weights.shape), ("hyperedge_ids", (len(ids),))):
@@ -269,6 +269,15 @@ def check_hypergraph(hg: Any) -> None:
         )
 
 
+def _keyed(values: Any) -> Any:
+    """A pandas Series with an index of its own, as a mapping. Anything else as it is."""
+    index = values.index if hasattr(values, "iloc") and values.ndim == 1 else None
+    if index is None or not index.is_unique:
+        return values
+    counts_rows = index.name is None and index.tolist() == list(range(len(index)))
+    return values if counts_rows else values.to_dict()
+
+
 def _flatten(hyperedges: Any) -> tuple[list[Any], NDArray[np.intp]]:
     """All members in one list, and where each hyperedge starts in it."""
     if sp.issparse(hyperedges) or hasattr(hyperedges, "columns"):
@@ -300,7 +309,7 @@ def _default_order(flat: list[Any]) -> Sequence[Any]:
     ids = _as_ids(flat, "ids", repeats=True)
     if all(issubclass(kind, Integral) for kind in set(map(type, ids))):
         return tuple(sorted(ids))  # so that row i of a bare array is node i
-    if missing := [node for node in ids if node is None or node != node]:
+    if missing := [node for node in ids if node is None or str(node == node) != "True"]:
         raise InputError(f"{examples(missing)} cannot be an id. Remove the missing members")
     return ids
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from copy import copy
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -14,6 +15,7 @@ from tfhnn.embedding import random_signs
 from tfhnn.errors import check_integer, check_number
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import FeatureEncoder
+from tfhnn.inputs.tables import locate
 from tfhnn.matrices import propagated, take
 from tfhnn.model import Model
 
@@ -73,7 +75,7 @@ class Standardiser:
             signatures = random_signs(self.seed, *shape)
             if hg.nodes is fitted_nodes:
                 return signatures
-            found, X = hg.find(fitted_nodes), np.zeros((hg.n_nodes, SIGNATURE_WIDTH), np.float32)
+            found, X = locate(hg, fitted_nodes), np.zeros((hg.n_nodes, SIGNATURE_WIDTH), np.float32)
             X[found[found >= 0]] = signatures[found >= 0]
         elif len(self.columns):
             numbers = (take(X[:, self.columns], slice(None), np.float64) - self.mean) / self.spread
@@ -87,6 +89,7 @@ class NeuralModel(Model):
     """An estimator with a PyTorch head on propagated features."""
 
     _saved: ClassVar[tuple[str, ...]] = (
+        "settings_",
         "standardiser_",
         "weights_",
         "best_epoch_",
@@ -99,8 +102,15 @@ class NeuralModel(Model):
     alpha: float
     operator: str
     device: Any
+    settings_: dict[str, Any]
     standardiser_: Standardiser
     weights_: dict[str, NDArray[np.float32]]
+
+    def _as_fitted(self) -> Self:
+        """This model with the settings of its fit, whatever `set_params` has done since."""
+        fitted = copy(self)
+        fitted.__dict__.update(self.settings_)
+        return fitted
 
     def _recipe(self) -> Recipe:
         settings = {field.name: getattr(self, field.name) for field in fields(Recipe)}
@@ -111,11 +121,13 @@ class NeuralModel(Model):
         device = None if torch_device(self.device).type == "cpu" else self.device
         return propagated(hg, X, self.n_hops, self.alpha, operator=self.operator, device=device)
 
-    @staticmethod
     def _trained(
-        standardiser: Standardiser, weights: Any, outcome: "Outcome", seconds_before: float
+        self, standardiser: Standardiser, weights: Any, outcome: "Outcome", seconds_before: float
     ) -> dict[str, Any]:
         return {
+            "settings": {
+                name: value for name, value in self.get_params().items() if name != "device"
+            },
             "standardiser": standardiser,
             "weights": weights,
             "best_epoch": outcome.best_epoch,

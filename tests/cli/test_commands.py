@@ -162,3 +162,15 @@ def test_the_demo_overwrites_nothing_of_the_users(tmp_path):
 def test_help_loads_no_numerical_library():
     code = "import sys, tfhnn.cli; tfhnn.cli.build_parser(); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_categories_stay_categories_in_a_later_file(run):
+    sizes = [f"{node},{i % 3}" for i, node in enumerate(tfhnn.read_hypergraph("baskets.csv").nodes)]
+    Path("sizes.csv").write_text("\n".join(["item,size", *sizes]))
+    Path("more.csv").write_text("\n".join(["item,size", *sizes, "new,2.5"]))
+    rows, _ = run(
+        "classify baskets.csv --labels labels.csv --features sizes.csv --categories size --save s"
+    )
+    again = run("predict s baskets.csv --features more.csv")[0][:-1]
+    before, after = ([float(row["probability"]) for row in found] for found in (rows, again))
+    assert after == pytest.approx(before, abs=0.002)

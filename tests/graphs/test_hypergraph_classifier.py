@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.model_selection import cross_val_score
 
 from tfhnn import Hypergraph, HypergraphClassifier, InputError, datasets
 from tfhnn.graphs.pooling import pool
@@ -47,3 +48,14 @@ def test_real_data(public):
     hypergraphs, y = datasets.load_collection("rhg-10")
     model = HypergraphClassifier().fit(hypergraphs[:1500], y[:1500])
     assert np.mean(model.predict(hypergraphs[1500:]) == y[1500:]) > 0.97
+
+
+def test_copies_give_no_label_away():
+    model = HypergraphClassifier().fit([MANY[0]] * 40, [0, 1] * 20)
+    assert model.summary_.accuracy < 0.6
+
+
+def test_scikit_learn_takes_it_as_a_classifier():
+    large = [datasets.make_communities(30, 40, seed=seed).hypergraph for seed in range(10)]
+    y = [0] * 10 + [1] * 10
+    assert cross_val_score(HypergraphClassifier(), MANY[:10] + large, y, cv=2).tolist() == [1, 1]

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+import scipy.sparse as sp
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score
@@ -126,3 +127,28 @@ def test_bad_input(model, arguments, message):
         model.fit(HG, *arguments)
     with pytest.raises(NotFittedError):
         model.predict()
+
+
+@pytest.mark.parametrize("name", ["label", "kind"])
+def test_a_column_of_the_labels_is_no_feature(model, name):
+    column = [f"c{LABELS[node]}" if node in LABELS else None for node in range(800)]
+    table = pl.DataFrame({"node": np.arange(800), "x": X[:, 0], name: column})
+    with pytest.warns(tfhnn.DataWarning, match="holds the labels"):
+        model.fit(HG, table, {node: f"c{label}" for node, label in LABELS.items()})
+    assert model.encoder_.names == ("x",)
+
+
+def test_numbers_and_their_text_name_the_same_nodes(model):
+    as_text = Hypergraph.from_incidence(HG.incidence(), nodes=map(str, range(800)))
+    assert np.array_equal(model.fit(HG, None, LABELS).predict(as_text), model.predict())
+    with pytest.warns(tfhnn.DataWarning, match="none of the labelled"):
+        model.predict(Hypergraph([["a", "b"]]))
+    assert model.predict(Hypergraph([])).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    "form", [lambda W: W.astype("f2"), lambda W: W.astype(">f4"), sp.dok_array]
+)
+def test_unusual_word_matrices(model, form):
+    words = np.random.default_rng(0).random((800, 300)) < 0.02
+    assert np.isfinite(model.fit(HG, form(1.0 * words), LABELS).predict_proba()).all()

@@ -43,7 +43,7 @@ def test_a_label_never_reaches_its_own_opinions():
     folds, order = Folds.deal(data.labels, 4, np.random.default_rng(0))
     around, part = Neighbourhood(data.hypergraph, folds.shares), folds.parts[2]
     changed = folds.y.copy()
-    changed[part] = 0
+    changed[part] = np.roll(changed[part], 1)
     before, after = (
         _held_out_opinions(around, Labels(order, y), folds, None, Sources(data.hypergraph))
         for y in (folds.y, changed)
@@ -186,3 +186,9 @@ def test_estimated_weights_find_false_members(public):
     is_true = hg.incidence().toarray()[noisy.members, np.repeat(np.arange(1072), noisy.sizes)]
     weights = estimate_member_weights(noisy, data.features).member_weights
     assert roc_auc_score(is_true, weights) > 0.8
+
+
+@pytest.mark.parametrize("count", [26, 30, 50, 110])
+def test_one_big_group_gives_no_label_away(count):
+    model = NodeClassifier().fit(Hypergraph([range(300)]), None, {i: i % 2 for i in range(count)})
+    assert np.allclose(model.summary_.proba, 0.5, atol=1e-3)

@@ -58,3 +58,8 @@ def test_cora_with_the_papers_settings(public):
     model = TFHNNClassifier(**PAPER_SETTINGS["cora-ca"] | {"max_epochs": 25})
     model.fit(data.hypergraph, data.features, data.labels_of(train), data.labels_of(validation))
     assert np.mean((model.predict() == data.labels)[test]) > 0.82
+
+
+def test_new_settings_wait_for_the_next_fit():
+    model = fit(max_epochs=3).set_params(n_hops=0, hidden=8)
+    assert np.allclose(model.predict_proba(DATA.hypergraph, DATA.features), model.predict_proba())

@@ -37,29 +37,33 @@ def _unfitted(args: Namespace) -> Any:
     return shared.make_model(args, tfhnn.LinkPredictor, tfhnn.TFHNNLinkPredictor)
 
 
-def _fitted(args: Namespace) -> Any:
+def _fitted(args: Namespace, groups: Any = ()) -> tuple[Any, list[list[Any]]]:
+    """The model, and `groups` in its own ids."""
     from tfhnn.archive import is_model
     from tfhnn.links.base import LinkModel
 
-    model = _unfitted(args)
     if not is_model(args.groups):
+        model = _unfitted(args)
         (hg, X, _), _ = shared.load(args)
+        groups = _as_nodes(hg, groups)  # an unknown id should not wait for the fit
         model.fit(hg, X)
     elif args.features:
         raise InputError("a saved link model holds its features. Leave out --features")
     else:
         model = shared.load_model(args.groups, LinkModel, "`tfhnn link`")
+        groups = _as_nodes(model.hypergraph_, groups)
     if args.save:
         model.save(args.save)
-    return model
+    return model, groups
 
 
-def _as_nodes(model: Any, groups: Any) -> list[list[Any]]:
-    """Groups typed or read as text, in the model's own ids."""
+def _as_nodes(hg: Any, groups: Any) -> list[list[Any]]:
+    """Groups typed or read as text, in the ids of `hg`."""
     from tfhnn.inputs.tables import as_nodes
 
-    ids = list({node for group in groups for node in group})
-    node_of = dict(zip(ids, as_nodes(model.hypergraph_, ids), strict=True))
+    ids = list(dict.fromkeys(node for group in groups for node in group))
+    node_of = dict(zip(ids, as_nodes(hg, ids), strict=True))
+    hg.positions(list(node_of.values()))
     return [[node_of[node] for node in group] for group in groups]
 
 
@@ -72,8 +76,7 @@ def _write(columns: dict[str, Any], args: Namespace) -> None:
 def score(args: Namespace) -> None:
     """Write group,members,score for each candidate, in the order given."""
     candidates = files.read_candidates(args, args.candidates)
-    model = _fitted(args)
-    members = _as_nodes(model, candidates.hyperedges)
+    model, members = _fitted(args, candidates.hyperedges)
     scores = model.score_hyperedges(members)
     _write({"group": candidates.hyperedge_ids, "members": members, "score": scores}, args)
 
@@ -83,8 +86,7 @@ def complete(args: Namespace) -> None:
     if bool(args.members) == bool(args.partials):
         raise InputError("name the members of one group, or give --partials FILE, but not both")
     partials = files.read_candidates(args, args.partials) if args.partials else None
-    model = _fitted(args)
-    groups = _as_nodes(model, partials.hyperedges if partials else [args.members])
+    model, groups = _fitted(args, partials.hyperedges if partials else [args.members])
     answers = model.complete_many(groups, args.k)
     columns = {}
     if partials:
@@ -97,7 +99,7 @@ def complete(args: Namespace) -> None:
 
 def propose(args: Namespace) -> None:
     """Write members,score for likely groups that are not in the data, best first."""
-    proposals = _fitted(args).propose(args.k)
+    proposals = _fitted(args)[0].propose(args.k)
     members = [list(group) for group, _ in proposals]
     _write({"members": members, "score": [value for _, value in proposals]}, args)
 

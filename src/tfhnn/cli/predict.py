@@ -16,6 +16,7 @@ def add_command(commands: Any) -> None:
 def run(args: Namespace) -> None:
     """Predict with a saved model, with no refit. Give all groups, the old with the new."""
     import tfhnn
+    from tfhnn.inputs.columns import NumberColumn
     from tfhnn.links.base import LinkModel
 
     model = tfhnn.load(args.saved)
@@ -28,6 +29,9 @@ def run(args: Namespace) -> None:
             raise InputError("--features needs the groups too: tfhnn predict MODEL GROUPS")
         classify.write_predictions(model, model.nodes_, model.infer(), args)
     else:
+        # The fit decided which columns are text. One new row must not turn them into numbers.
+        columns = model.encoder_.columns or ()
+        args.categories = [c.name for c in columns if not isinstance(c, NumberColumn)]
         (hg, X, _), _ = shared.load(args)
         if model.encoder_.width is None and not args.features:
             X = None  # a HIF file's attributes, which the fit did not use

@@ -92,6 +92,10 @@ def check_paths(args: Namespace) -> None:
         return
     taken = {Path(path).resolve() for name in _READ if (path := vars(args).get(name))}
     for path in filter(None, map(vars(args).get, _WRITTEN)):
+        if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods"):
+            raise InputError(
+                f"cannot write a workbook, {path}. Name a .csv file, which opens as one"
+            )
         if Path(path).suffix != ".zarr":
             check_writable(path)
         if Path(path).resolve() in taken and not Path(path).is_char_device():

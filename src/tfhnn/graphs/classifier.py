@@ -6,12 +6,14 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin
 
 from tfhnn.embedding import Embedding, Numbers, Topics
 from tfhnn.errors import InputError
 from tfhnn.graphs.pooling import pool
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.inputs import FeatureEncoder, feature_matrix
+from tfhnn.inputs.labels import plain_labels
 from tfhnn.inputs.tables import is_table
 from tfhnn.learners.blend import Blend
 from tfhnn.learners.folds import Folds
@@ -26,7 +28,7 @@ Array = NDArray[np.float32]
 EXPECTED = {"kernel": 0.5, "forest": 0.5}
 
 
-class HypergraphClassifier(Model):
+class HypergraphClassifier(ClassifierMixin, Model):
     """Label whole hypergraphs. Nothing to tune.
 
     All hypergraphs are propagated in one batch, from structural features and any given ones.
@@ -92,7 +94,7 @@ class HypergraphClassifier(Model):
         labels = y.tolist() if hasattr(y, "tolist") else y
         if not isinstance(labels, Sequence) or len(labels) != len(hypergraphs):
             raise InputError(f"give a list of {len(hypergraphs):,} labels, one for each hypergraph")
-        if any(label is None or label != label for label in labels):
+        if None in (labels := plain_labels(labels)):
             raise InputError("a label is missing. Fit on the labelled hypergraphs only")
         rng, (classes, codes) = self._rng(), encode_classes(labels)
         folds, order = Folds.deal(codes, len(classes), rng)
@@ -109,7 +111,9 @@ class HypergraphClassifier(Model):
         ).fit(rows, folds.y)
         out_of_bag = _log_ratio(forest.oob_decision_function_[: len(held)], folds.shares)
         opinions, ones = {"kernel": held, "forest": out_of_bag}, np.ones((len(held), 1), np.float32)
-        blend, proba = Blend.fit(opinions, EXPECTED, ones, folds)
+        # Among identical hypergraphs, a held-out opinion leans away from the held-out label. A
+        # negative weight would learn to read that.
+        blend, proba = Blend.fit(opinions, EXPECTED, ones, folds, positive=True)
         truth = folds.y[: len(held)]
         majority = float(np.mean(truth == folds.shares.argmax()))
         settings = {"learners": " + ".join(opinions)}

@@ -22,10 +22,10 @@ WORD = r"\p{Han}|[\w&&\P{Han}]+"  # Chinese has no spaces, so each character cou
 
 @dataclass(frozen=True)
 class NumberColumn:
-    """Numbers, less `origin`. An empty cell becomes `fill`, and is marked if `flags_empty`."""
+    """Numbers, in float64 if `precise`. An empty cell becomes `fill`, marked if `flags_empty`."""
 
     name: str
-    origin: float
+    precise: bool
     fill: float
     flags_empty: bool
 
@@ -36,19 +36,17 @@ class NumberColumn:
         fill = float(np.median(known))
         # Timestamps and the like differ only in digits that float32 drops.
         blurred = np.abs(known.astype(np.float32) - known).max() > 1e-3 * known.std()
-        origin = fill if blurred and np.ptp(known) > 0 else 0.0
-        return cls(column.name, origin, fill, len(known) < len(values))
+        return cls(column.name, bool(blurred and np.ptp(known) > 0), fill, len(known) < len(values))
 
     @property
     def names(self) -> list[str]:
-        name = f"{self.name} - {self.origin!r}" if self.origin else self.name
-        return [name, f"{self.name} is empty"][: 1 + self.flags_empty]
+        return [self.name, f"{self.name} is empty"][: 1 + self.flags_empty]
 
-    def encode(self, column: pl.Series, has_row: NDArray[np.bool_]) -> NDArray[np.float32]:
+    def encode(self, column: pl.Series, has_row: NDArray[np.bool_]) -> NDArray[np.floating]:
         values = _numbers(column)
         empty = np.isnan(values)
-        parts = [np.where(empty, self.fill, values) - self.origin, empty & has_row]
-        return np.array(parts[: 1 + self.flags_empty], np.float32).T
+        parts = [np.where(empty, self.fill, values), empty & has_row]
+        return np.array(parts[: 1 + self.flags_empty], np.float64 if self.precise else np.float32).T
 
 
 @dataclass(frozen=True)
@@ -99,6 +97,18 @@ def fit_column(column: pl.Series) -> Column:
     if len(flat) >= 2 * len(filled) and filled.n_unique() > min(len(filled) / 2, 1000):
         return TextColumn(column.name, _commonest(flat))
     return CategoryColumn(column.name, _commonest(text))
+
+
+def repeats_labels(column: pl.Series, labels: pl.Series) -> bool:
+    """Whether a column agrees with the labels of its rows, beyond what chance could do."""
+    if column.dtype.is_nested() or labels.n_unique() < 2:
+        return False
+    for rows in (1, len(labels)):  # the first row rules out nearly every column
+        found, given = (_text(side.head(rows)).str.to_lowercase() for side in (column, labels))
+        if not (found == given).all():
+            return False
+    # Among thousands of columns of 0 and 1, some will match a handful of labels.
+    return len(given) >= 40 or given.cast(float, strict=False).has_nulls()
 
 
 def simple_columns(frame: pl.DataFrame) -> Iterator[pl.Series]:
@@ -153,7 +163,8 @@ def _numbers(column: pl.Series) -> NDArray[np.float64]:
 
 
 def _text(column: pl.Series) -> pl.Series:
-    return column.cast(str).str.strip_chars().fill_null("")
+    # A column of whole numbers turns into floats as soon as it gains a gap or a fraction.
+    return column.cast(str).str.strip_chars().str.replace(r"^(-?\d+)\.0$", "$1").fill_null("")
 
 
 def _words(column: pl.Series) -> pl.Series:

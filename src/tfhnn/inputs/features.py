@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tfhnn.errors import DataWarning, InputError, examples
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
-from tfhnn.inputs.columns import Column, NumberColumn, fit_column, simple_columns
+from tfhnn.inputs.columns import Column, NumberColumn, fit_column, repeats_labels, simple_columns
 from tfhnn.inputs.names import spelling
 from tfhnn.inputs.tables import is_pandas, is_table, locate, split_ids
 
@@ -22,6 +22,14 @@ if TYPE_CHECKING:
 
 BLOCK = 1 << 20  # values checked at a time, so that a memory-mapped array is never loaded whole
 WIDE = 256  # more category and word columns than this give a sparse matrix
+
+
+class Known(NamedTuple):
+    """Labels as `join_labels` gives them, and the name that they went by, if any."""
+
+    rows: NDArray[np.intp]
+    values: list[Any]
+    title: Any = None
 
 
 @dataclass(frozen=True)
@@ -58,12 +66,19 @@ class FeatureEncoder:
     flags_absent: bool = False
 
     @classmethod
-    def fit(cls, hg: Hypergraph, X: Any) -> FeatureEncoder:
-        """Learn the encoding from the rows of `X` that belong to nodes of `hg`."""
+    def fit(cls, hg: Hypergraph, X: Any, labels: Known | None = None) -> FeatureEncoder:
+        """Learn the encoding from the rows of `X` that belong to nodes of `hg`.
+
+        A table's column that holds the `labels` is left out.
+        """
         check_hypergraph(hg)
         if not _is_tabular(X):
             return cls(None if X is None else _matrix(hg, X).shape[1])
         table, has_row = _joined(hg, X)
+        for name in _label_columns(table, has_row, labels) if labels else ():
+            message = f"column {name!r} holds the labels, so it is not a feature"
+            warnings.warn(message, DataWarning, stacklevel=3)
+            del table[name]
         given = (column.filter(has_row) for column in table.values())
         fitted = (fit_column(column) for column in given if column.null_count() < len(column))
         columns = tuple(column for column in fitted if column.names)
@@ -118,7 +133,7 @@ class FeatureEncoder:
             for column in _fitted_columns(self.columns, table):
                 filled |= column.is_not_null().to_numpy()
             return filled
-        if isinstance(X, Mapping):
+        if isinstance(X, Mapping) and not sp.issparse(X):
             return _source_rows(hg, list(X)) >= 0
         if sp.issparse(X):
             return np.diff(_matrix(hg, X).indptr) > 0
@@ -140,6 +155,18 @@ class FeatureEncoder:
 def feature_matrix(hg: Hypergraph, X: Any, *, check_finite: bool = True) -> Any:
     """Fit a `FeatureEncoder` and apply it, where there is no model to keep it in."""
     return FeatureEncoder.fit(hg, X).transform(hg, X, check_finite=check_finite)
+
+
+def _label_columns(table: dict[str, pl.Series], has_row: Any, labels: Known) -> list[str]:
+    import polars as pl
+
+    kept, titles = has_row[labels.rows], {"label", spelling(str(labels.title or "label"))}
+    given = pl.Series(list(map(str, labels.values)), dtype=pl.String).filter(kept)
+    return [
+        name
+        for name, column in table.items()
+        if spelling(name) in titles or repeats_labels(column.gather(labels.rows[kept]), given)
+    ]
 
 
 def _is_tabular(X: Any) -> bool:
@@ -207,7 +234,7 @@ def warn_undescribed(hg: Hypergraph, positions: Any) -> None:
 
 def _matrix(hg: Hypergraph, X: Any, warn: bool = False) -> Any:
     """An array, a sparse matrix or a mapping of vectors, as a matrix of the right height."""
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not sp.issparse(X):
         rows = _source_rows(hg, list(X), warn)
         X = _numeric(list(X.values()))[rows]
         X[rows < 0] = 0

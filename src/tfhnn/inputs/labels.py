@@ -40,7 +40,7 @@ def join_labels(
     """
     check_hypergraph(hg)
     if isinstance(labels, Mapping):
-        ids, values = list(labels), _plain(labels.values())
+        ids, values = list(labels), plain_labels(labels.values())
     elif is_table(labels):
         ids, values = _from_table(hg, labels, name)
     elif is_pandas(labels):
@@ -85,7 +85,12 @@ def bare_labels(labels: Any, name: str) -> list[Any]:
             "For a file, use read_labels(path)"
         )
     listed = getattr(labels, "tolist", None) or getattr(labels, "to_pylist", None)
-    values = _plain(listed() if listed else labels)
+    values = plain_labels(listed() if listed else labels)
+    if isinstance(labels, np.ndarray) and labels.dtype.kind == "U" and "nan" in values:
+        raise InputError(
+            f"'nan' in `{name}` may be a NaN that NumPy turned into text. Give a list, with None "
+            "for unknown"
+        )
     if -1 in values:
         raise InputError(
             f"-1 in `{name}` could be a class or mean unknown. Use None or NaN for unknown, "
@@ -102,7 +107,9 @@ def _from_series(hg: Hypergraph, series: Any, name: str) -> tuple[list[Any], lis
             f"the index of `{name}` only counts rows, and the nodes are {examples(hg.nodes)}. "
             "Index it by node id, or pass a dict"
         )
-    return index.tolist(), _plain(series.astype(object).where(series.notna(), None))
+    values = series.astype(object).where(series.notna(), None)
+    # With no index of its own, a Series is as ambiguous as an array.
+    return index.tolist(), bare_labels(values, name) if unindexed else plain_labels(values)
 
 
 def _from_table(hg: Hypergraph, table: Any, name: str) -> tuple[list[Any], list[Any]]:
@@ -115,11 +122,11 @@ def _from_table(hg: Hypergraph, table: Any, name: str) -> tuple[list[Any], list[
         )
     if is_pandas(table):  # read from pandas itself, where categories keep their own type
         column = table.iloc[:, [str(title) for title in table.columns].index(found[0])]
-        return ids, _plain(column.astype(object).where(column.notna(), None))
-    return ids, _plain(rest[found[0]].to_list())
+        return ids, plain_labels(column.astype(object).where(column.notna(), None))
+    return ids, plain_labels(rest[found[0]].to_list())
 
 
-def _plain(values: Iterable[Any]) -> list[Any]:
+def plain_labels(values: Iterable[Any]) -> list[Any]:
     """Python values in place of NumPy's and PyTorch's, and None in place of NaN."""
     plain = list(values)
     if not set(map(type, plain)) <= {str, int, bool, type(None)}:

@@ -9,6 +9,7 @@ import polars as pl
 from tfhnn.errors import InputError, examples
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import names
+from tfhnn.inputs.columns import repeats_labels
 from tfhnn.inputs.labels import bare_labels, by_node
 from tfhnn.inputs.names import find_column, flag
 from tfhnn.inputs.tables import locate
@@ -186,13 +187,7 @@ class NodeTable:
         """The columns that agree with `labels` on every node, beyond what chance could do."""
         given = pl.Series([labels.get(node) for node in self._nodes()], dtype=pl.String)
         rows, given = self.table.filter(given.is_not_null()), given.drop_nulls()
-        numeric = given.cast(pl.Float64, strict=False).count() == len(given)
-        # Among thousands of columns of 0 and 1, some will match a handful of labels.
-        if given.n_unique() < 2 or (numeric and len(given) < 40):
-            return []
-        simple = [name for name in self.columns if not rows[name].dtype.is_nested()]
-        likely = [name for name in simple if str(rows[name][0]).startswith(given[0])]
-        return [name for name in likely if as_ids(rows[name], True).equals(given)]
+        return [name for name in self.columns if repeats_labels(rows[name], given)]
 
     def features(
         self, ignore: Sequence[str], categories: Sequence[str], decimal: str | None

@@ -23,6 +23,7 @@ Array = NDArray[np.float32]
 PENALTY = 1.0  # on a weight, in units of its opinion's spread
 FEW = 500  # labels at which the penalty has doubled
 BIAS_PENALTY = 3.0
+PINNED = 1e12  # a penalty that holds a weight at 0
 # Leaving a fold out moves a huge group's label shares slightly against the fold. The floor keeps
 # such tiny differences from being magnified into a way to read the label.
 SPREAD_FLOOR = 0.05
@@ -42,10 +43,12 @@ class Blend:
         expected: Mapping[str, float],
         gates: Array,
         folds: Folds,
+        positive: bool = False,
     ) -> tuple[Self, Array]:
         """The blend, and each row's probabilities with its label's influence taken out.
 
-        There is a row for each held-out label. With few, the weights stay near `expected`.
+        There is a row for each held-out label. With few, the weights stay near `expected`. Where
+        `positive`, an opinion that would get a negative weight gets none.
         """
         y, shares, usable = folds.y[: folds.n_held], folds.shares, folds.fair
         stacked = np.stack(list(opinions.values()), -1)
@@ -67,6 +70,14 @@ class Blend:
             else Choices(design[usable], gates[usable], y[usable], every.offset)
         )
         best = fair.maximise(np.zeros(len(centre)), centre, penalty)
+        while (
+            positive
+            and (
+                negative := np.flatnonzero((best < 0)[:n_shared] & (penalty < PINNED)[:n_shared])
+            ).size
+        ):
+            centre[negative], penalty[negative] = 0, PINNED
+            best = fair.maximise(np.zeros(len(centre)), centre, penalty)
         # A label pulls on the opinions' weights twice: through its own row, and as much again
         # through the rows whose opinions it shaped. Undoing one pull would still flatter chance.
         pulls = every.pulls(best, penalty) * usable[:, None]

@@ -31,7 +31,7 @@ class KernelRidge:
 
     @classmethod
     def fit(
-        cls, X: Array, folds: Folds, *, angular: bool, sharpness: float = 2.0, penalty: float = 0.8
+        cls, X: Array, folds: Folds, *, angular: bool, sharpness: float = 2.5, penalty: float = 0.7
     ) -> tuple[Self, Array]:
         """The learner, and its held-out scores.
 

@@ -141,7 +141,7 @@ class TFHNNLinkPredictor(LinkModel, NeuralModel):
         return np.hstack([*map(unit_rows, parts), degrees], dtype=np.float32)
 
     def _log_odds(self, candidates: Hypergraph) -> NDArray[Any]:
-        recipe = self._recipe()
+        recipe = self._as_fitted()._recipe()
         from tfhnn.nn import deepset
 
         return deepset.predict(self.weights_, self.rows_, candidates, self.views_, recipe)

@@ -1,14 +1,16 @@
 """What both node classifiers share: their inputs, and the forms of their predictions."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tfhnn.errors import InputError, check_number, examples
+from tfhnn.errors import DataWarning, InputError, check_number, examples
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
-from tfhnn.inputs import FeatureEncoder, join_labels
+from tfhnn.inputs import FeatureEncoder, Known, join_labels
+from tfhnn.inputs.tables import locate
 from tfhnn.memory import check_available
 from tfhnn.model import Model, encode_classes
 from tfhnn.summary import Summary
@@ -89,7 +91,7 @@ class NodeModel(Model):
         classes, y = encode_classes(values + held_values)
         what = f"predicting {len(classes):,} classes for {hg.n_nodes:,} nodes"
         check_available(12 * hg.n_nodes * len(classes), what, "Merge the rare classes")
-        encoder = FeatureEncoder.fit(hg, X)
+        encoder = FeatureEncoder.fit(hg, X, Known(rows, values, getattr(labels, "name", None)))
         train, valid = Labels(rows, y[: len(rows)]), Labels(held, y[len(rows) :])
         features = encoder.transform(hg, X), encoder, encoder.described(hg, X)
         fitted = self._fit(Problem(hg, *features, len(classes), train, valid))
@@ -106,7 +108,14 @@ class NodeModel(Model):
 
     def _labelled_in(self, hg: Hypergraph) -> NDArray[np.intp]:
         """Where each of `labelled_` is in another hypergraph, or -1."""
-        return hg.find([self.nodes_[row] for row in self.labelled_.tolist()])
+        found = locate(hg, [self.nodes_[row] for row in self.labelled_.tolist()])
+        if (found < 0).all():
+            message = (
+                f"none of the labelled nodes is in this hypergraph, whose nodes look like "
+                f"{examples(hg.nodes)}, so no label can reach them. Give the old groups too"
+            )
+            warnings.warn(message, DataWarning, stacklevel=5)
+        return found
 
     def infer(self, hg: Hypergraph | None = None, X: Any = None) -> tuple[Proba, NDArray[np.bool_]]:
         """`predict_proba`, and for each node whether it has no features and no path to a label.
@@ -118,6 +127,9 @@ class NodeModel(Model):
             if X is not None:
                 raise InputError("give the hypergraph along with its features: predict(hg, X)")
             return self.proba_.copy(), self.uninformed_.copy()
+        check_hypergraph(hg)
+        if not hg.n_nodes:
+            return self.proba_[:0].copy(), self.uninformed_[:0].copy()
         return self._predict(hg, self.encoder_.transform(hg, X), self.encoder_.described(hg, X))
 
     def predict_proba(self, hg: Hypergraph | None = None, X: Any = None) -> Proba:

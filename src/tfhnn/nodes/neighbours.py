@@ -36,8 +36,13 @@ class Neighbourhood:
 
     def evidence(self, known: Labels, seen: Any, beliefs: Array | None) -> tuple[Array, Any]:
         """The inputs of `opinions`. ``seen[i, slot]`` says if a slot sees ``known[i]``."""
-        labels = np.zeros((self.hg.n_nodes, seen.shape[1], len(self.shares)), np.float32)
-        labels[known.rows, :, known.y] = seen
+        n_classes = len(self.shares)
+        labels = np.zeros((self.hg.n_nodes, seen.shape[1], n_classes), np.float32)
+        # What a slot sees of a class stands in for the whole of it. Otherwise the classes of a
+        # held-out fold would be the ones that are short, which would give them away.
+        visible = np.array([np.bincount(known.y, slot, n_classes) for slot in seen.T])
+        boost = np.bincount(known.y, minlength=n_classes) * inverse(visible)
+        labels[known.rows, :, known.y] = seen * boost.T[known.y]
         if beliefs is None:
             return labels, None
         return labels, np.where(labels.any(2, keepdims=True), labels, beliefs)
@@ -75,6 +80,13 @@ class Neighbourhood:
             fellows = pick(self._scatter(self._gather(beliefs), self.per_fellow))
             fellows -= self.echo[rows][:, None] * pick(beliefs)
             yield "fellows' beliefs", _ratio(fellows, shares, 0.3)
+            # Summed, not averaged, so that the evidence grows with the number of groups. Against
+            # the surroundings, it shows groups that are filled by quota, as committees are.
+            amount = np.sqrt(self.degrees[rows] + 1)[:, None]
+            yield "fellows against all", amount * _ratio(fellows, shares, 1.0)
+            local = shares * np.exp(_ratio(spread(beliefs, 2), shares, 0.02))
+            yield "fellows against surroundings", amount * _ratio(fellows, local, 1.0)
+            del local
             yield "beliefs nearby", _ratio(spread(beliefs, 4), shares, 0.02)
 
     def _gather(self, values: Array) -> Array:
@@ -102,9 +114,9 @@ class Neighbourhood:
 
 
 def _ratio(mass: Array, shares: Array, smoothing: float) -> Array:
-    """The log of the classes' smoothed shares of `mass` over their overall shares."""
+    """The log of the classes' smoothed shares of `mass` over the given `shares`."""
     ratio = np.maximum(mass, 0)  # a short polynomial or a subtraction may dip below
-    total = ratio @ np.ones(len(shares), np.float32) + np.float32(smoothing)
+    total = ratio @ np.ones(mass.shape[-1], np.float32) + np.float32(smoothing)
     ratio /= shares
     ratio += smoothing
     ratio /= total[..., None]

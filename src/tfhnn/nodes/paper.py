@@ -114,10 +114,11 @@ class TFHNNClassifier(NodeModel, NeuralModel):
         return fitted | self._trained(standardiser, weights, outcome, before)
 
     def _predict(self, hg: Hypergraph, X: Any, described: Any) -> tuple[Proba, NDArray[np.bool_]]:
-        recipe = self._recipe()
+        fitted = self._as_fitted()
+        recipe = fitted._recipe()
         from tfhnn.nn import classify
 
-        with self._propagated(hg, self.standardiser_(hg, X, self.nodes_)) as Z:
+        with fitted._propagated(hg, self.standardiser_(hg, X, self.nodes_)) as Z:
             proba = classify.predict(self.weights_, Z, len(self.classes_), recipe)
         labelled = self._labelled_in(hg)
         return proba, mark_uninformed(proba, hg, described, labelled[labelled >= 0], self.shares_)

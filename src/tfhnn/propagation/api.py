@@ -69,7 +69,8 @@ def propagate(
     -------
     Z : array of the shape of X
         A tensor on X's device for a tensor, a lazy array for a Dask array, and otherwise a dense
-        NumPy array. It is float32 where that holds X exactly, and otherwise float64.
+        NumPy array. It is float32 where that holds X exactly, and otherwise float64. A table's
+        numbers become float32 unless that would blur them.
 
     Examples
     --------
