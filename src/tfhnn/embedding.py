@@ -13,7 +13,6 @@ from tfhnn.matrices import take
 Array = NDArray[np.float32]
 
 RANK = 256
-EMPHASIS = 1.25
 MOST_NUMBERS = 1024  # beyond this, dense columns are reduced too
 SAMPLE_ROWS = 10_000
 SAMPLE_CELLS = 2**24
@@ -64,8 +63,8 @@ class Numbers:
 class Topics:
     """Word counts as TF-IDF, on their leading principal axes.
 
-    Each axis is weighted by a further power of its singular value. That is like a hop of message
-    passing between texts that share words, and it quietens the noisy small axes.
+    Each axis is weighted by its singular value again, to the power `emphasis`. That is like
+    message passing between texts that share words, and it quietens the noisy small axes.
     """
 
     idf: Array
@@ -74,7 +73,12 @@ class Topics:
 
     @classmethod
     def fit(
-        cls, sample: Any, is_word: NDArray[np.bool_], rank: int, rng: np.random.Generator
+        cls,
+        sample: Any,
+        is_word: NDArray[np.bool_],
+        rank: int,
+        emphasis: float,
+        rng: np.random.Generator,
     ) -> Self:
         sample = sp.csr_array(sample)
         frequency = np.bincount(sample.indices, minlength=sample.shape[1])
@@ -82,7 +86,7 @@ class Topics:
         idf = (idf * (is_word & (frequency > 0))).astype(np.float32)
         words = _tf_idf(sample, idf)
         axes, variances = _principal_axes(words, rank, rng)
-        weights = (variances / max(variances[0], 1e-30)) ** EMPHASIS
+        weights = (variances / max(variances[0], 1e-30)) ** emphasis
         basis = axes * np.sqrt(weights / max(weights @ variances, 1e-30))
         return cls(idf, basis, words.mean(axis=0) @ basis)
 
@@ -106,7 +110,12 @@ class Embedding:
 
     @classmethod
     def fit(
-        cls, X: Any, encoder: FeatureEncoder, rng: np.random.Generator, rank: int = RANK
+        cls,
+        X: Any,
+        encoder: FeatureEncoder,
+        rng: np.random.Generator,
+        rank: int = RANK,
+        emphasis: float = 1.0,
     ) -> Self:
         n_rows, width = X.shape
         most = SAMPLE_ROWS if sp.issparse(X) else min(SAMPLE_ROWS, SAMPLE_CELLS // width + 100)
@@ -121,7 +130,7 @@ class Embedding:
         columns = np.flatnonzero(~is_word | ((filled > 0.02) & (encoder.columns is not None)))
         variance = len(columns) / (len(columns) + 32)
         numbers = Numbers.fit(sample, columns, variance, rng) if len(columns) else None
-        return cls(numbers, Topics.fit(sample, is_word, rank, rng))
+        return cls(numbers, Topics.fit(sample, is_word, rank, emphasis, rng))
 
     @property
     def width(self) -> int:

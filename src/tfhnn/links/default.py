@@ -21,6 +21,7 @@ from tfhnn.progress import track
 Array = NDArray[np.float32]
 
 POSITIVES = 6000  # more teach the models nothing new
+FEW_POSITIVES = 1200
 NEGATIVES = 6  # for each positive
 TREE_SHARE = 0.7
 TREES = {"max_iter": 60, "learning_rate": 0.2, "max_depth": 4, "max_features": 0.3, "max_bins": 63}
@@ -98,9 +99,10 @@ class LinkPredictor(LinkModel):
     ) -> dict[str, Any]:
         traits = None if X is None else Traits.fit(X, encoder, rng)
         real, fake, lessons = [], [], []
-        for seen, hidden, negatives in track(
-            hidden_folds(hg, POSITIVES, NEGATIVES, rng), "Fitting"
-        ):
+        # A few hyperedges teach more if each is hidden several times, in different company.
+        rounds = range(int(np.clip(FEW_POSITIVES // hg.n_hyperedges, 1, 4)))
+        folds = [fold for _ in rounds for fold in hidden_folds(hg, POSITIVES, NEGATIVES, rng)]
+        for seen, hidden, negatives in track(folds, "Fitting"):
             index = Index.build(seen, traits, seed)
             real.append(describe(index, hidden))
             fake.append(describe(index, negatives))

@@ -14,7 +14,7 @@ from tfhnn.propagation import propagate
 
 Array = NDArray[np.float32]
 
-SIGNATURE_WIDTH = 64
+SIGNATURE_WIDTH = 128
 SIGNATURE_HOPS = (2, 10)  # the second continues from the first
 LOOKALIKE_WEIGHT = 0.1
 

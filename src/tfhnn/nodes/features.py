@@ -25,7 +25,6 @@ from tfhnn.nodes.search import Passing, promising_passings
 Array = NDArray[np.float32]
 
 SAMPLE_ROWS = 40_000  # labelled rows that the learners read; message passing uses all labels
-TOPICS = 512
 KERNEL_WORTH = 0.98  # below this share of the centroids' accuracy, a kernel is not worth its cost
 
 
@@ -58,7 +57,10 @@ class FeatureModel:
         Each comes with its sources, its held-out opinions, and the held-out probabilities from
         features alone. `problem.train` is in the order of `folds`. `files` keeps the sources open.
         """
-        X, embedding = problem.X, Embedding.fit(problem.X, problem.encoder, rng, TOPICS)
+        X, embedding = (
+            problem.X,
+            Embedding.fit(problem.X, problem.encoder, rng, rank=512, emphasis=1.25),
+        )
         folds, rows = folds[:SAMPLE_ROWS], problem.train.rows[:SAMPLE_ROWS]
         own = files.enter_context(mapped(embedding, X, embedding.width))
         sample = take(own, rows)
