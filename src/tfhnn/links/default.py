@@ -51,7 +51,11 @@ class Judge:
 
     def log_odds(self, rows: Array) -> NDArray[np.float64]:
         trees, linear = self.forest.scores(rows)[:, 1], _linear_inputs(rows) @ self.weights
-        return TREE_SHARE * trees + (1 - TREE_SHARE) * linear + self.offset
+        odds = TREE_SHARE * trees + (1 - TREE_SHARE) * linear + self.offset
+        # A few strangers are weak evidence of a fake, which the models cannot learn where small
+        # groups are rare. So the odds against a group level off, later for larger ones.
+        floor = 2 * np.sqrt(rows[:, 0])
+        return np.where(odds < 0, floor * np.tanh(odds / floor), odds)
 
 
 def _linear_inputs(rows: Array) -> Array:

@@ -17,7 +17,7 @@ from tfhnn.propagation.polynomial import Schedule
 
 Array = NDArray[Any]
 
-TILE_BYTES = (4, 16, LINE, 2 * LINE, 4 * LINE)  # few, since each is compiled apart
+TILE_BYTES = (4, 16, LINE, 2 * LINE, 3 * LINE, 4 * LINE)  # few, since each is compiled apart
 MEMBERSHIPS_PER_THREAD = 200_000  # what repays a barrier twice a hop
 
 
