@@ -115,7 +115,8 @@ def main():
             best = min(times, key=times.get)
             if n_hops >= 4:  # by now set-up matters little, so only close rivals go deeper
                 rivals = {peer: rivals[peer] for peer in times if times[peer] < 1.3 * times[best]}
-                rivals |= {p: f for p, f in peers(hg).items() if "clique" in p and len(X) < 5000}
+                if len(X) < 5000:  # a small clique expansion repays its set-up only later
+                    rivals |= {p: f for p, f in peers(hg).items() if "clique" in p}
             # If no row were ever in cache: a membership reads two rows and writes one, and a
             # node reads and writes two.
             passes = len(make_schedule(*job[2:], 1e-6)) - 1

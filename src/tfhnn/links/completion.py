@@ -67,9 +67,10 @@ def lessons(index: Index, hidden: Hypergraph, rng: np.random.Generator) -> tuple
 def fit_ranker(inputs: Array, places: Any) -> Array:
     """Weights under which the right node is the likeliest of its shortlist."""
     centre = np.zeros(inputs.shape[2])
-    centre[0] = 1  # with nothing to learn from, rank by the strength of the tie
+    centre[0] = 1  # with little to learn from, rank by the strength of the tie
+    penalty = np.full(len(centre), 0.5 + 100 / (len(inputs) + 1))
     choices = Choices(inputs, np.empty((len(inputs), 0), np.float32), places, 0.0)
-    return choices.maximise(centre, centre, np.full(len(centre), 0.5)).astype(np.float32)
+    return choices.maximise(centre, centre, penalty).astype(np.float32)
 
 
 @jit.kernel
