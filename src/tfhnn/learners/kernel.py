@@ -6,10 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import blas, cho_factor, cho_solve, cholesky, lapack
+from scipy.linalg import cho_factor, cho_solve, cholesky, lapack
 
 from tfhnn.embedding import unit_rows
 from tfhnn.learners.folds import Folds
+from tfhnn.learners.pools import quiet_scipy
 from tfhnn.memory import row_blocks
 
 Array = NDArray[np.float32]
@@ -73,12 +74,18 @@ class KernelRidge:
         return np.concatenate([self.similarity(X[rows]) @ weights for rows in blocks])
 
 
+def _inverse_root(A: Array) -> Array:
+    """The lower triangle R with ``R^T R = A^-1``. It overwrites A."""
+    with quiet_scipy():
+        lower = cholesky(A, lower=True, overwrite_a=True, check_finite=False)
+        return lapack.strtri(lower, lower=True, overwrite_c=True)[0]
+
+
 def _exact(K: Array, targets: Array, folds: Folds, _: Any) -> Callable[[float], Array]:
     def solve(penalty: float) -> Array:
         A = K.copy().T
         A[np.diag_indices(len(A))] += penalty
-        lower = cholesky(A, lower=True, overwrite_a=True, check_finite=False)
-        root = lapack.strtri(lower, lower=True, overwrite_c=True)[0]  # A^-1 = root^T root
+        root = _inverse_root(A)
         half = root @ targets
         # Leaving a fold out removes from `half` what the fold's columns of `root` can explain.
         halves = []
@@ -99,8 +106,8 @@ def _approximate(
     """Nystroem's method: linear ridge on the similarities to the landmarks, whitened."""
     inner = learner.similarity(learner.landmarks)
     inner[np.diag_indices(len(inner))] += 0.02
-    root = lapack.strtri(cholesky(inner, lower=True, check_finite=False), lower=True)[0]
-    basis = blas.strmm(1.0, root, K.T, lower=True).T
+    root = _inverse_root(inner.T)
+    basis = K @ root.T
     grams = [basis[part].T @ basis[part] for part in folds.parts]
     gram = sum(grams, basis[folds.n_held :].T @ basis[folds.n_held :])
     moment = basis.T @ targets
@@ -110,9 +117,11 @@ def _approximate(
         for part, unseen in zip(folds.parts, grams, strict=True):
             A = gram - unseen
             A[np.diag_indices(len(A))] += penalty + 1e-6 * len(K)  # above the Gram's rounding
-            factor = cho_factor(A.T, overwrite_a=True, check_finite=False)
             right = moment - basis[part].T @ targets[part]
-            weights.append(root.T @ cho_solve(factor, right, check_finite=False))
+            with quiet_scipy():
+                factor = cho_factor(A.T, overwrite_a=True, check_finite=False)
+                solved = cho_solve(factor, right, check_finite=False)
+            weights.append(root.T @ solved)
         return np.stack(weights, 1)
 
     return solve

@@ -1,7 +1,6 @@
 """Tree ensembles: grown by scikit-learn, then kept as plain arrays that need no pickle."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
 from tfhnn import jit
+from tfhnn.learners.pools import openmp_threads
 
 SMALL_CELLS = 10**6  # below this, OpenMP's threads cost more than they save
 BLOCK = 256  # rows that go through all trees while they are in cache
@@ -52,7 +52,7 @@ class Forest:
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         booster = HistGradientBoostingClassifier(early_stopping=False, random_state=seed)
-        with _openmp().limit(limits=1 if X.size < SMALL_CELLS else None):
+        with openmp_threads(1 if X.size < SMALL_CELLS else None):
             booster.set_params(**settings).fit(X, y)
         return cls.from_booster(booster, n_classes)
 
@@ -114,13 +114,6 @@ class Forest:
 
         jit.over_ranges(work, len(X), len(X) * int(self.depths.sum()))
         return out
-
-
-@cache
-def _openmp() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="openmp")
 
 
 @jit.kernel

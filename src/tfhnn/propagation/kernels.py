@@ -135,7 +135,8 @@ def read(
     for i in range(first, last):
         at, node = i * width, np.int64(nodes[i])
         prefetch(X, nodes[i + AHEAD] * X.shape[1] + column, lanes)
-        if count == width:
+        # Spare lanes may run on into the next row: they are carried along and never written out.
+        if node * X.shape[1] + column + width <= X.size:
             row = load(X, node * X.shape[1] + column, lanes)
         else:
             store(current, at, zero(current, lanes))

@@ -17,7 +17,7 @@ from tfhnn.propagation.polynomial import Schedule
 
 Array = NDArray[Any]
 
-TILE_BYTES = (4, 16, LINE, 2 * LINE, 3 * LINE, 4 * LINE)  # few, since each is compiled apart
+TILE_BYTES = (4, 16, LINE, 2 * LINE, 4 * LINE)  # few, since each is compiled apart
 MEMBERSHIPS_PER_THREAD = 200_000  # what repays a barrier twice a hop
 
 
@@ -78,7 +78,7 @@ def make_plan(
     """The fastest way to share the work whose scratch space fits in `memory`."""
     n_nodes, n_memberships = layout.scalings.shape[1], len(layout.members)
     row_bytes = width * itemsize
-    work = (n_nodes + n_memberships) * max(width, 16) * (n_steps + 1)
+    work = (n_nodes + n_memberships) * max(width // 4, 4) * (n_steps + 1)
     n_threads = max(1, min(n_threads, work // jit.WORK_PER_THREAD))
     sharers = max(1, min(n_threads, n_memberships // MEMBERSHIPS_PER_THREAD, 8))
     # A random access fetches a whole cache line, so no thread is given less than one.
