@@ -6,6 +6,7 @@ from statistics import fmean
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from tfhnn.reproduce.catalogue import BASELINE, NOISY_LABELS, SWEEP
 from tfhnn.reproduce.results import NOISY_NOTE, Results, title
@@ -48,7 +49,9 @@ def _relative_times(axes: Axes, results: Results, dataset: str) -> None:
     axes.axvline(1, color="black", linewidth=0.8)
     axes.use_sticky_edges = False
     axes.margins(x=0.22, y=0.02)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter("{x:g}")
+    axes.tick_params(axis="x", labelsize="small")
     axes.tick_params(axis="x", which="minor", labelbottom=False)
 
 
@@ -61,4 +64,4 @@ def _sweep(axes: Axes, results: Results, dataset: str) -> None:
     axes.set_xticks(hops, map(str, hops))
     axes.minorticks_off()
     axes.set_ylabel("Accuracy %")
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small")
