@@ -10,6 +10,7 @@ import argparse
 import os
 import pickle
 import sys
+from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -52,7 +53,7 @@ def features(hg, X, y, labels, candidates):
     ]
 
     def fresh():
-        return hg.reweighted()
+        return copy(hg)  # with none of the set-up that is kept from the call before
 
     def trees():
         HistGradientBoostingClassifier().fit(X[::2], y[::2]).predict(X)

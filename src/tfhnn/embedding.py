@@ -86,8 +86,8 @@ class Topics:
         idf = (idf * (is_word & (frequency > 0))).astype(np.float32)
         words = _tf_idf(sample, idf)
         axes, variances = _principal_axes(words, rank, rng)
-        weights = (variances / max(variances[0], 1e-30)) ** emphasis
-        basis = axes * np.sqrt(weights / max(weights @ variances, 1e-30))
+        weights = (variances / max(float(variances[0]), 1e-30)) ** emphasis
+        basis = axes * np.sqrt(weights / max(float(weights @ variances), 1e-30))
         return cls(idf, basis, words.mean(axis=0) @ basis)
 
     @property

@@ -42,7 +42,7 @@ class NumberColumn:
     def names(self) -> list[str]:
         return [self.name, f"{self.name} is empty"][: 1 + self.flags_empty]
 
-    def encode(self, column: pl.Series, has_row: NDArray[np.bool_]) -> NDArray[np.floating]:
+    def encode(self, column: pl.Series, has_row: NDArray[np.bool_]) -> np.ndarray:
         values = _numbers(column)
         empty = np.isnan(values)
         parts = [np.where(empty, self.fill, values), empty & has_row]
