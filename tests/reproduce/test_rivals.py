@@ -29,7 +29,9 @@ BARE, H = incidence(GROUPS), incidence(GROUPS + LOOPS)
 DEGREES, SIZES = H.sum(1), H.sum(0)
 TO_EDGES, TO_NODES = H.T / SIZES[:, None], H / DEGREES[:, None]
 SYMMETRIC = torch.diag(DEGREES**-0.5) @ H @ TO_EDGES @ torch.diag(DEGREES**-0.5)
-X = torch.tensor(sp.random_array((N, 5), density=0.5, random_state=0).toarray(), dtype=torch.float32)
+X = torch.tensor(
+    sp.random_array((N, 5), density=0.5, random_state=0).toarray(), dtype=torch.float32
+)
 
 
 def first(net):
