@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -33,7 +32,12 @@ def take(X: Any, rows: Any, dtype: Any = np.float32) -> NDArray[Any]:
     if sp.issparse(X):
         return X[rows].astype(dtype).toarray()
     block = np.asarray(X[rows], dtype)
-    if hasattr(X, "chunks") and not np.isfinite(block).all():  # no earlier check reads these
+    return _finite(block) if hasattr(X, "chunks") else block
+
+
+def _finite(block: Any) -> Any:
+    """A block of a Zarr or Dask array, which no earlier check has read."""
+    if not np.isfinite(block).all():
         not_finite()
     return block
 
@@ -54,24 +58,20 @@ def map_rows(function: RowMap, X: Any, width: int, scratch: int = 0) -> Dense:
 def _mapped_blocks(function: RowMap, X: Any, room: int) -> Iterator[tuple[slice, Dense]]:
     per_row = X.nnz // max(X.shape[0], 1) if sp.issparse(X) else X.shape[1]
     for rows in row_blocks(X.shape[0], max(per_row, room)):
-        yield rows, _map_finite(function, X[rows]) if hasattr(X, "chunks") else function(X[rows])
+        yield rows, function(_finite(X[rows]) if hasattr(X, "chunks") else X[rows])
 
 
 def _map_lazily(function: RowMap, X: Any, width: int, per_row: int) -> Any:
     X = _by_rows(X, per_row)
     meta = np.empty((0, 0), np.float32)
-    return X.map_blocks(partial(_map_finite, function), chunks=(X.chunks[0], width), meta=meta)
+    return X.map_blocks(
+        lambda block: function(_finite(block)), chunks=(X.chunks[0], width), meta=meta
+    )
 
 
 def _by_rows(X: Any, per_row: int) -> Any:
     """A Dask array in blocks of whole rows, enough of them to spread over the workers."""
     return X.rechunk({0: max(1, min(BLOCK_CELLS // per_row, X.shape[0] // 8)), 1: -1})
-
-
-def _map_finite(function: RowMap, block: Any) -> Dense:
-    if not np.isfinite(block).all():
-        not_finite()
-    return function(block)
 
 
 @contextmanager

@@ -57,10 +57,8 @@ class FeatureModel:
         Each comes with its sources, its held-out opinions, and the held-out probabilities from
         features alone. `problem.train` is in the order of `folds`. `files` keeps the sources open.
         """
-        X, embedding = (
-            problem.X,
-            Embedding.fit(problem.X, problem.encoder, rng, rank=512, emphasis=1.25),
-        )
+        X = problem.X
+        embedding = Embedding.fit(X, problem.encoder, rng, rank=512, emphasis=1.25)
         folds, rows = folds[:SAMPLE_ROWS], problem.train.rows[:SAMPLE_ROWS]
         own = files.enter_context(mapped(embedding, X, embedding.width))
         sample = take(own, rows)

@@ -65,10 +65,8 @@ def local_slabs(
 ) -> Iterator[NDArray[Any]]:
     """``S X`` a slab of columns at a time. It counts towards `memory`, and is then reused."""
     dtype = result_dtype(X.dtype)
-    budget, column = (
-        DEFAULT_MEMORY if memory is None else memory,
-        max(X.shape[0], 1) * dtype.itemsize,
-    )
+    budget = DEFAULT_MEMORY if memory is None else memory
+    column = max(X.shape[0], 1) * dtype.itemsize
     if budget < 4 * column and memory is not None:
         raise InputError(f"propagation needs at least {readable(4 * column)}. Raise `memory`")
     width = max(1, budget // (4 * column))  # a tile has three buffers
