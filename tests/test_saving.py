@@ -70,7 +70,7 @@ def test_round_trip(kind, tmp_path):
 
 
 @pytest.mark.parametrize("version", range(1, archive.FORMAT_VERSION + 1))
-def test_every_format_version_still_opens(kind, version):
+def test_every_format_version_still_opens(kind, version, form):
     folder = FIXTURES / f"format-{version}"
     expected = json.loads((folder / "answers.json").read_text())[kind]
     assert np.allclose(answers(tfhnn.load(folder / f"{kind}.tfhnn")), expected, atol=1e-3)

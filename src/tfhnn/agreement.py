@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from tfhnn import jit
@@ -45,11 +46,14 @@ def estimate_member_weights(
     check_hypergraph(hg)
     rng = np.random.default_rng(random_state)
     if X is None:
-        return by_agreement(hg, random_signs(int(rng.integers(2**31)), hg.n_nodes, SIGNATURE_WIDTH))
-    encoder = FeatureEncoder.fit(hg, X)
-    X = encoder.transform(hg, X)
-    embedding = Embedding.fit(X, encoder, rng)
-    return by_agreement(hg, map_rows(embedding, X, embedding.width))
+        features = random_signs(int(rng.integers(2**31)), hg.n_nodes, SIGNATURE_WIDTH)
+    else:
+        encoder = FeatureEncoder.fit(hg, X)
+        X = encoder.transform(hg, X)
+        embedding = Embedding.fit(X, encoder, rng)
+        features = map_rows(embedding, X, embedding.width)
+    with jit.sparing(hg):
+        return by_agreement(hg, features)
 
 
 def by_agreement(hg: Hypergraph, features: NDArray[np.float32]) -> Hypergraph:
@@ -58,6 +62,23 @@ def by_agreement(hg: Hypergraph, features: NDArray[np.float32]) -> Hypergraph:
         return hg
     own = unit_rows(np.asarray(features, np.float32))
     pull = (hg.weights / np.maximum(hg.sizes, 1)).astype(np.float32)
+    plain = jit.spared(10 * hg.n_memberships * own.shape[1])
+    cosines = (_cosines_plain if plain else _cosines_compiled)(hg, pull, own)
+    weights = np.exp(SHARPNESS * cosines.astype(np.float64))
+    given = 1.0 if hg.member_weights is None else hg.member_weights
+    return hg.reweighted(member_weights=given * weights / weights.mean())
+
+
+def _cosines_plain(hg: Hypergraph, pull: Any, own: Any) -> NDArray[np.float32]:
+    H, edge = hg.incidence(bool), np.repeat(np.arange(hg.n_hyperedges), hg.sizes)
+    means = pull[:, None] * (H.T @ own)
+    profiles = unit_rows((own + H @ means)[hg.members] - means[edge])
+    by_edge = sp.csr_array((H.data, np.arange(hg.n_memberships), hg.offsets))
+    fellows = (by_edge @ profiles)[edge] - profiles
+    return np.vecdot(profiles, fellows) / np.sqrt(np.vecdot(fellows, fellows) + 1e-6)
+
+
+def _cosines_compiled(hg: Hypergraph, pull: Any, own: Any) -> NDArray[np.float32]:
     profiles, cosines = own.copy(), np.empty(hg.n_memberships, np.float32)
     _add_group_means(hg.offsets, hg.members, pull, own, profiles)
 
@@ -65,9 +86,7 @@ def by_agreement(hg: Hypergraph, features: NDArray[np.float32]) -> Hypergraph:
         _agree(hg.offsets[start : stop + 1], hg.members, pull[start:stop], own, profiles, cosines)
 
     jit.over_ranges(work, hg.n_hyperedges, hg.n_memberships * own.shape[1])
-    weights = np.exp(SHARPNESS * cosines.astype(np.float64))
-    given = 1.0 if hg.member_weights is None else hg.member_weights
-    return hg.reweighted(member_weights=given * weights / weights.mean())
+    return cosines
 
 
 @jit.kernel

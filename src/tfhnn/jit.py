@@ -1,4 +1,7 @@
-"""How every Numba kernel is compiled and spread over threads.
+"""When Numba is worth loading, how its kernels are compiled, and how they share threads.
+
+Loading Numba takes longer than a small problem does, and compiling takes longer still. So every
+kernel has a plain form, which serves small problems and is the reference in tests.
 
 Kernels release the GIL and run on Python's own threads. Numba's `parallel=True` would abort when
 entered from two threads, die after a fork, and change PyTorch's thread count.
@@ -7,29 +10,76 @@ entered from two threads, die after a fork, and change PyTorch's thread count.
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
-
-import numba
 
 Mapper = Callable[..., Iterable[Any]]
 
 WORK_PER_THREAD = 2 * 10**6  # simple steps that repay starting a thread
+SMALL = 4000  # nodes and memberships
+SMALL_ONCE = 30_000  # the same for a command, which cannot spread the loading over many fits
+PLAIN_WORK = 4 * 10**8  # simple steps past which even a small problem's job goes to a kernel
+
+_sparing: ContextVar[bool] = ContextVar("sparing", default=False)
 
 
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compile on the first call, and keep the result on disk where a cache can be written."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    options["fastmath"] = {"reassoc", "contract"}  # lets dot products be vectorised
+class kernel:
+    """A function compiled on its first call, and kept on disk where a cache can be written."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.interpreted = function
+
+    @cached_property
+    def _compiled(self) -> Any:
+        import numba
+
+        options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        options["fastmath"] = {"reassoc", "contract"}  # lets dot products be vectorised
+        try:
+            return numba.njit(cache=True, **options)(self.interpreted)
+        except RuntimeError:  # a read-only installation with no home folder
+            return numba.njit(**options)(self.interpreted)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Lets one kernel call another."""
+        return self._compiled._numba_type_
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._compiled(*arguments)
+
+
+@contextmanager
+def sparing(hg: Any, limit: int = SMALL) -> Iterator[None]:
+    """Prefer the plain forms within the block, if the hypergraph is small.
+
+    Only sizes decide, never whether Numba is loaded already, so that results repeat exactly.
+    """
+    token = _sparing.set(_sparing.get() or hg.n_nodes + hg.n_memberships <= limit)
     try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # a read-only installation with no home folder
-        return numba.njit(**options)(function)
+        yield
+    finally:
+        _sparing.reset(token)
+
+
+def spared(work: float) -> bool:
+    """Whether a job should take the plain form, where that costs `work` simple steps."""
+    return _sparing.get() and work <= PLAIN_WORK
 
 
 def default_threads() -> int:
     """The cores that this process may use, or NUMBA_NUM_THREADS."""
+    import numba
+
     return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+
+def threads_for(cost: float) -> int:
+    """The threads that `cost` simple steps repay."""
+    count = int(cost // WORK_PER_THREAD)
+    return 1 if count < 2 or _sparing.get() else min(count, default_threads())
 
 
 @contextmanager
@@ -49,6 +99,6 @@ def shares(total: int, count: int) -> list[tuple[int, int]]:
 
 def over_ranges(work: Callable[[int, int], Any], total: int, cost: float) -> None:
     """Call ``work(start, stop)`` over ``range(total)``, on the threads that `cost` steps repay."""
-    count = int(max(1, min(default_threads(), cost // WORK_PER_THREAD)))
+    count = threads_for(cost)
     with threads(count) as spread:
         list(spread(lambda share: work(*share), shares(total, count)))

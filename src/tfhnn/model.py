@@ -1,31 +1,52 @@
 """What every estimator shares: scikit-learn's conventions, seeds, classes, saving and loading."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from functools import cache
+from inspect import signature
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import exceptions
-from sklearn.base import BaseEstimator
 
 import tfhnn
 from tfhnn import archive
 from tfhnn.atomic import StrPath
-from tfhnn.errors import InputError, TFHNNError, check_integer, examples
+from tfhnn.errors import InputError, TFHNNError, check_choice, check_integer, examples
 from tfhnn.inputs import STORED
 
 
-class NotFittedError(TFHNNError, exceptions.NotFittedError):
-    """A model was used before `fit`."""
+class Model:
+    """An estimator that can be kept in a file.
 
-
-class Model(BaseEstimator):
-    """An estimator that can be kept in a file."""
+    It follows scikit-learn's protocol without inheriting from it, because importing scikit-learn
+    takes longer than fitting a few thousand nodes.
+    """
 
     _saved: ClassVar[tuple[str, ...]]  # the fitted attributes
     _parts: ClassVar[tuple[type, ...]] = ()  # the dataclasses that these may hold
 
     random_state: int | None
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments, by name."""
+        return {name: getattr(self, name) for name in sorted(signature(type(self)).parameters)}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change the constructor's arguments. They apply from the next fit."""
+        for name in params:
+            check_choice(f"a parameter of {type(self).__name__}", name, self.get_params())
+        vars(self).update(params)
+        return self
+
+    def __repr__(self) -> str:
+        usual = signature(type(self)).parameters
+        given = (f"{k}={v!r}" for k, v in self.get_params().items() if v != usual[k].default)
+        return f"{type(self).__name__}({', '.join(given)})"
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags(None, TargetTags(required=False))
 
     def save(self, path: StrPath) -> None:
         """Write the fitted model to one file, whole or not at all. `tfhnn.load` reads it."""
@@ -38,7 +59,7 @@ class Model(BaseEstimator):
 
     def _check_fitted(self) -> None:
         if not all(hasattr(self, name) for name in self._saved):
-            raise NotFittedError(f"this {type(self).__name__} is not fitted. Call fit first")
+            raise _not_fitted_error()(f"this {type(self).__name__} is not fitted. Call fit first")
 
     def _keep(self, **fitted: Any) -> None:
         """Set the fitted attributes together, so that a failed fit leaves the earlier one whole."""
@@ -48,6 +69,17 @@ class Model(BaseEstimator):
         if self.random_state is not None:
             check_integer("random_state", self.random_state, 0)
         return np.random.default_rng(self.random_state)
+
+
+@cache
+def _not_fitted_error() -> type[TFHNNError]:
+    from sklearn import exceptions
+
+    class NotFittedError(TFHNNError, exceptions.NotFittedError):
+        def __reduce__(self) -> Any:  # a worker process cannot send back a local class
+            return exceptions.NotFittedError, self.args
+
+    return NotFittedError
 
 
 def load(path: StrPath) -> Any:

@@ -105,6 +105,10 @@ class NeuralModel(Model):
     settings_: dict[str, Any]
     standardiser_: Standardiser
     weights_: dict[str, NDArray[np.float32]]
+    best_epoch_: int
+    n_epochs_: int
+    seconds_to_best_: float
+    seconds_: float
 
     def _as_fitted(self) -> Self:
         """This model with the settings of its fit, whatever `set_params` has done since."""

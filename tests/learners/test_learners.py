@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.special import softmax
 from sklearn.datasets import make_classification
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.kernel_ridge import KernelRidge as Reference
 from sklearn.linear_model import LogisticRegression
 
@@ -16,30 +14,12 @@ from tfhnn.learners.centroids import Centroids
 from tfhnn.learners.folds import Folds
 from tfhnn.learners.kernel import KernelRidge
 from tfhnn.learners.logit import Choices
-from tfhnn.learners.trees import Forest
 
 
 def problem(n_classes=3):
     X, y = make_classification(240, 8, n_informative=5, n_classes=n_classes, random_state=0)
     folds, order = Folds.deal(y, n_classes, np.random.default_rng(0))
     return X[order].astype(np.float32), folds
-
-
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_exported_trees_predict_like_scikit_learn(n_classes):
-    X, folds = problem(n_classes)
-    booster = HistGradientBoostingClassifier(max_iter=10).fit(X, folds.y)
-    found = softmax(Forest.from_booster(booster, n_classes).scores(X), 1)
-    assert np.allclose(found, booster.predict_proba(X))
-    forest = RandomForestClassifier(5, random_state=0).fit(X, folds.y)
-    assert np.allclose(Forest.from_random_forest(forest).scores(X), forest.predict_proba(X))
-
-
-def test_trees_that_point_outside_themselves_are_refused():
-    X, folds = problem()
-    forest = Forest.fit(X, folds.y, 3, 0, max_iter=1)
-    with pytest.raises(ValueError, match="inconsistent"):
-        replace(forest, children=forest.children + 10**6)
 
 
 @pytest.mark.parametrize(("landmarks", "tolerance"), [(2000, 1e-3), (200, 0.3)])

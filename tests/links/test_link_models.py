@@ -2,14 +2,19 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from sklearn.base import clone
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 import tfhnn
-from tfhnn import Hypergraph, InputError, evaluate_links
+from tfhnn import Hypergraph, InputError, evaluate_links, jit
 from tfhnn.datasets import make_communities
-from tfhnn.links.completion import shortlists
+from tfhnn.inputs import FeatureEncoder
 from tfhnn.links.describe import describe
 from tfhnn.links.index import Index
+from tfhnn.links.shortlists import shortlists
+from tfhnn.links.traits import Traits
+from tfhnn.metrics import auc, average_precision
 
 DATA = make_communities(300, 700, n_classes=30, n_features=30, mean_size=3, purity=0.95)
 HG = DATA.hypergraph
@@ -97,7 +102,7 @@ def test_the_papers_literal_set_up_runs():
     assert evaluate_links(model, HG, DATA.features).auc > 0.6
 
 
-def test_statistics_against_plain_sets():
+def test_statistics_against_plain_sets(form):
     index, groups = Index.build(HG, None, 0), [set(group) for group in HG.hyperedges]
     candidates = HG.with_hyperedges([{*a, *b[:1]} for a, b in combinations(HG.hyperedges[:6], 2)])
     for row, members in zip(describe(index, candidates), candidates.hyperedges, strict=True):
@@ -110,7 +115,7 @@ def test_statistics_against_plain_sets():
         )
 
 
-def test_shortlists_against_matrix_products():
+def test_shortlists_against_matrix_products(form):
     hg = HG.select(HG.sizes > 1)
     H, partials = hg.incidence().toarray(), hg.with_hyperedges([[4], [7, 90], [1, 2, 3]])
     nodes, figures = shortlists(Index.build(hg, None, 0), partials, 50)
@@ -118,6 +123,34 @@ def test_shortlists_against_matrix_products():
         ties = H @ ((1 / hg.degrees[group]) @ H[group] * H[group].sum(0) / (hg.sizes - 1))
         assert np.allclose(figure[:, 0], np.log1p(1000 * ties[listed] / len(group)), atol=1e-4)
         assert set(np.flatnonzero(ties)) - set(group) <= set(listed)
+
+
+def test_both_forms_give_the_same_figures(monkeypatch):
+    rng = np.random.default_rng(0)
+    hg = HG.select(HG.sizes > 1)
+    hg = hg.reweighted(weights=rng.uniform(0.5, 3, hg.n_hyperedges))
+    words = sp.csr_array(rng.random((300, 400)) < 0.05, dtype=np.float32)
+    index = Index.build(hg, Traits.fit(words, FeatureEncoder(400), rng), 0)
+    groups = hg.with_hyperedges(
+        rng.choice(300, n, replace=False) for n in (2, 3, 4, 9, 14, 70, 299)
+    )
+    results = []
+    for plain in (True, False):
+        monkeypatch.setattr(jit, "spared", lambda work, plain=plain: plain)
+        # Past 64 members, the kernel only estimates how many of them a node has met.
+        nodes, figures = shortlists(index, groups.select([0, 1, 2, 3, 4, 6]), 100)
+        order = nodes.argsort(1)[..., None]
+        listed = np.sort(nodes), np.take_along_axis(figures, order, 1)[:-1]
+        results.append([describe(index, groups), *listed])
+    for plain, compiled in zip(*results, strict=True):
+        assert np.allclose(plain, compiled, atol=1e-5)
+
+
+def test_metrics_against_scikit_learn():
+    real, fake = np.random.default_rng(0).integers(3, 12, 40), np.arange(90) % 9
+    truth = np.arange(130) < 40, np.append(real, fake)
+    assert auc(real, fake) == pytest.approx(roc_auc_score(*truth))
+    assert average_precision(real, fake) == pytest.approx(average_precision_score(*truth))
 
 
 def test_real_data(public):

@@ -64,20 +64,15 @@ class Blend:
         penalty *= 1 + FEW / len(y)
 
         every = Choices(design, gates, y, np.log(shares))
-        fair = (
-            every
-            if usable.all()
-            else Choices(design[usable], gates[usable], y[usable], every.offset)
-        )
-        best = fair.maximise(np.zeros(len(centre)), centre, penalty)
-        while (
-            positive
-            and (
-                negative := np.flatnonzero((best < 0)[:n_shared] & (penalty < PINNED)[:n_shared])
-            ).size
-        ):
-            centre[negative], penalty[negative] = 0, PINNED
+        fair = every
+        if not usable.all():
+            fair = Choices(design[usable], gates[usable], y[usable], every.offset)
+        while True:
             best = fair.maximise(np.zeros(len(centre)), centre, penalty)
+            negative = np.flatnonzero(((best < 0) & (penalty < PINNED))[:n_shared])
+            if not (positive and len(negative)):
+                break
+            centre[negative], penalty[negative] = 0, PINNED
         # A label pulls on the opinions' weights twice: through its own row, and as much again
         # through the rows whose opinions it shaped. Undoing one pull would still flatter chance.
         pulls = every.pulls(best, penalty) * usable[:, None]

@@ -1,22 +1,23 @@
 """Boosted trees as a learner with slots, grown only where a short trial shows promise."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tfhnn import jit
 from tfhnn.learners.folds import Folds
+from tfhnn.learners.growing import Binned, Growth
 from tfhnn.learners.trees import Forest
 
 Array = NDArray[np.float32]
 
-MOST_CLASSES = 64  # each class costs a tree a round
+MOST_CLASSES = 64  # a leaf holds a score for each
 FEWEST_LABELS = 40
+FEW_LABELS = 200  # these are learnt as well in half the rounds
 GROUPS = 3  # folds share a forest three ways, since ten would cost too much
-TRIAL_CELLS = 10**7  # rows x columns x classes
-TRIAL = {"max_iter": 20, "learning_rate": 0.3, "max_bins": 31}
-FULL = {"max_iter": 100, "learning_rate": 0.1}
+TRIAL_ROWS = 8000
 
 
 @dataclass(frozen=True)
@@ -38,22 +39,25 @@ class Boosting:
         n_groups, seed = min(GROUPS, folds.count), int(rng.integers(2**31))
         group = np.where(folds.fold < folds.count, folds.fold % n_groups, -1)
         seen = [np.flatnonzero(group != g) for g in range(n_groups + 1)]
-        if any(np.ptp(folds.y[rows]) == 0 for rows in seen):
-            return None
-
-        def grow(rows: NDArray[np.intp], settings: dict[str, Any]) -> Forest:
-            leaf = int(np.clip(len(rows) // (5 * folds.n_classes), 3, 20))
-            data = X[rows], folds.y[rows], folds.n_classes, seed
-            return Forest.fit(*data, min_samples_leaf=leaf, l2_regularization=0.1, **settings)
-
-        most = max(2000, TRIAL_CELLS // (X.shape[1] * folds.n_classes))
-        tried = np.flatnonzero(group == 0)
-        guess = grow(rng.permutation(seen[0])[:most], TRIAL).scores(X[tried]).argmax(1)
+        leaf = int(np.clip(len(seen[0]) // (5 * folds.n_classes), 3, 15))
+        full = Growth(rounds=120, rate=0.15, depth=6, share=0.7, leaf=leaf, penalty=1 / 16)
+        full = replace(full, rounds=60, rate=0.25) if len(X) < FEW_LABELS else full
+        taught, tried = rng.permutation(seen[0])[:TRIAL_ROWS], np.flatnonzero(group == 0)
+        trial = replace(full, rounds=20, rate=0.4, depth=5)
+        sapling = trial.grow(Binned.of(X[taught]), folds.y[taught], folds.n_classes, seed)
+        guess = sapling.scores(X[tried]).argmax(1)
         other = (rival[tried] + np.log(folds.shares)).argmax(1)
         if np.mean(guess == folds.y[tried]) < np.mean(other == folds.y[tried]) - 0.025:
             return None
         serving = np.append(np.arange(folds.count) % n_groups, n_groups)
-        learner = cls(tuple(grow(rows, FULL) for rows in seen), serving, X.shape[1], folds.shares)
+        data = Binned.of(X)
+
+        def grow(rows: NDArray[np.intp]) -> Forest:
+            return full.grow(data[rows], folds.y[rows], folds.n_classes, seed)
+
+        with jit.threads(jit.threads_for(30 * X.size)) as spread:
+            forests = tuple(spread(grow, seen))
+        learner = cls(forests, serving, X.shape[1], folds.shares)
         slots = enumerate(folds.parts[:-1])
         held = [learner.only(slice(slot, slot + 1)).scores(X[part]) for slot, part in slots]
         return learner, np.concatenate(held)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 MOST_FOLDS = 10
-HELD_ROWS = 20_000  # more held-out scores than this would teach the blend nothing new
+HELD_ROWS = 10_000  # more held-out scores than this would teach the blend nothing new
 HELD_CELLS = 2 * 10**6
 
 

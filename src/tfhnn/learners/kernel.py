@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve, cholesky, lapack
 
 from tfhnn.embedding import unit_rows
+from tfhnn.jit import shares
 from tfhnn.learners.folds import Folds
 from tfhnn.learners.pools import quiet_scipy
 from tfhnn.memory import row_blocks
@@ -107,7 +108,9 @@ def _approximate(
     inner = learner.similarity(learner.landmarks)
     inner[np.diag_indices(len(inner))] += 0.02
     root = _inverse_root(inner.T)
-    basis = K @ root.T
+    basis = np.empty_like(K)
+    for start, stop in shares(len(root), 5):  # in blocks, to skip most of the triangle's zeros
+        np.matmul(K[:, :stop], root[start:stop, :stop].T, out=basis[:, start:stop])
     grams = [basis[part].T @ basis[part] for part in folds.parts]
     gram = sum(grams, basis[folds.n_held :].T @ basis[folds.n_held :])
     moment = basis.T @ targets

@@ -29,9 +29,8 @@ class Choices:
         shared, bias = np.split(parameters.astype(np.float32), [n_shared], -1)
         bias = bias.reshape(*bias.shape[:-1], n_classes, self.gates.shape[1])
         if parameters.ndim == 2:
-            return (self.design @ shared[..., None] + bias @ self.gates[..., None])[
-                ..., 0
-            ] + self.offset
+            mixed = self.design @ shared[..., None] + bias @ self.gates[..., None]
+            return mixed[..., 0] + self.offset
         mixed = (self.design.reshape(-1, n_shared) @ shared).reshape(n_rows, n_classes)
         return mixed + self.gates @ bias.T + self.offset
 
@@ -89,6 +88,5 @@ class Choices:
         biases[each, :, each] += (by_class.T @ gates).reshape(n_classes, n_gates, n_gates)
         hessian = np.block([[shared, cross.T], [cross, biases.reshape(n_biases, n_biases)]])
         # The damping covers float32's rounding, where inputs nearly repeat each other.
-        return np.concatenate(gradient), hessian + np.diag(
-            penalty + 1e-5 * np.abs(hessian.diagonal())
-        )
+        damping = 1e-5 * np.abs(hessian.diagonal())
+        return np.concatenate(gradient), hessian + np.diag(penalty + damping)

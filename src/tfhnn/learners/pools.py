@@ -1,8 +1,8 @@
-"""Keeping other libraries' thread pools from getting in each other's way."""
+"""Keeping the thread pools of NumPy and SciPy from getting in each other's way."""
 
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -21,19 +21,9 @@ def quiet_scipy() -> Iterator[None]:
         yield
 
 
-def openmp_threads(count: int | None) -> AbstractContextManager[Any]:
-    """Limit OpenMP in this thread. Call it only once scikit-learn is loaded."""
-    return _openmp().limit(limits=count)
-
-
 @cache
 def _scipy_blas() -> Any:
     pools = ThreadpoolController().select(user_api="blas")
     return pools.select(
         filepath=[p["filepath"] for p in pools.info() if "scipy.libs" in p["filepath"]]
     )
-
-
-@cache
-def _openmp() -> Any:
-    return ThreadpoolController().select(user_api="openmp")

@@ -1,17 +1,12 @@
-"""Tree ensembles: grown by scikit-learn, then kept as plain arrays that need no pickle."""
+"""Tree ensembles, kept as plain arrays that need no pickle."""
 
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
 from tfhnn import jit
-from tfhnn.learners.pools import openmp_threads
-
-SMALL_CELLS = 10**6  # below this, OpenMP's threads cost more than they save
-BLOCK = 256  # rows that go through all trees while they are in cache
 
 
 @dataclass(frozen=True)
@@ -45,34 +40,17 @@ class Forest:
             raise ValueError("inconsistent trees")
 
     @classmethod
-    def fit(
-        cls, X: NDArray[Any], y: NDArray[Any], n_classes: int, seed: int, **settings: Any
-    ) -> Self:
-        """Boosted trees, which score log-odds. `settings` are HistGradientBoostingClassifier's."""
-        from sklearn.ensemble import HistGradientBoostingClassifier
-
-        booster = HistGradientBoostingClassifier(early_stopping=False, random_state=seed)
-        with openmp_threads(1 if X.size < SMALL_CELLS else None):
-            booster.set_params(**settings).fit(X, y)
-        return cls.from_booster(booster, n_classes)
-
-    @classmethod
-    def from_booster(cls, booster: Any, n_classes: int) -> Self:
-        # scikit-learn has no public access to these trees. A test compares the predictions.
-        trees = [tree.nodes for step in booster._predictors for tree in step]
-        scored = booster.classes_[-booster.n_trees_per_iteration_ :].astype(np.int32)
-        base = np.full(n_classes, -10.0)  # for classes that it never saw
-        base[booster.classes_.astype(int)] = 0
-        base[scored] = booster._baseline_prediction.ravel()
-        nodes = np.concatenate(trees)
+    def from_full_trees(cls, feature: Any, threshold: Any, leaves: Any, base: Any) -> Self:
+        """From a row for each tree, with its splits level by level. They score the last classes."""
+        n_trees, n_leaves, width = leaves.shape
+        children = np.arange(1, 2 * n_leaves - 1).reshape(-1, 2)
         return cls._joined(
-            [len(tree) for tree in trees],
-            [tree["depth"].max() for tree in trees],
-            np.resize(scored, len(trees)),
-            nodes["feature_idx"],
-            nodes["num_threshold"],
-            np.stack([nodes["left"], nodes["right"]], 1),
-            nodes["value"][:, None],
+            [2 * n_leaves - 1] * n_trees,
+            [n_leaves.bit_length() - 1] * n_trees,
+            [len(base) - width] * n_trees,
+            *(np.pad(splits, ((0, 0), (0, n_leaves))).ravel() for splits in (feature, threshold)),
+            np.tile(np.pad(children, ((0, n_leaves), (0, 0))), (n_trees, 1)),
+            np.pad(leaves, ((0, 0), (n_leaves - 1, 0), (0, 0))).reshape(-1, width),
             base,
         )
 
@@ -106,39 +84,22 @@ class Forest:
         if X.shape[1] <= self.feature.max():
             raise ValueError("too few columns for these trees")
         out = np.tile(self.base, (len(X), 1))
+        steps = len(X) * int(self.depths.sum())
+        if jit.spared(10 * steps):
+            at, rows = np.repeat(self.roots[:, None], len(X), 1), np.arange(len(X)) * X.shape[1]
+            for _ in range(self.depths.max()):
+                right = X.take(rows + self.feature[at]) > self.threshold[at]
+                at = self.children.take(2 * at + right)
+            for output, leaves in zip(self.outputs.tolist(), at, strict=True):
+                out[:, output : output + self.value.shape[1]] += self.value[leaves]
+            return out
+        from tfhnn.learners.kernels import descend
+
         splits = self.feature, self.threshold, self.children.ravel()
 
         def work(start: int, stop: int) -> None:
             trees = self.roots, self.depths, self.outputs
-            _descend(*trees, *splits, self.value, X[start:stop], out[start:stop])
+            descend(*trees, *splits, self.value, X[start:stop], out[start:stop])
 
-        jit.over_ranges(work, len(X), len(X) * int(self.depths.sum()))
+        jit.over_ranges(work, len(X), steps)
         return out
-
-
-@jit.kernel
-def _descend(
-    roots: Any,
-    depths: Any,
-    outputs: Any,
-    feature: Any,
-    threshold: Any,
-    children: Any,
-    value: Any,
-    X: Any,
-    out: Any,
-) -> None:
-    at = np.empty(BLOCK, np.uint32)
-    for start in range(0, len(X), BLOCK):
-        count = min(BLOCK, len(X) - start)
-        for tree in range(len(roots)):
-            for i in range(count):
-                at[i] = roots[tree]
-            for _ in range(depths[tree]):
-                for i in range(count):
-                    node = at[i]
-                    right = X[unsigned(start + i), unsigned(feature[node])] > threshold[node]
-                    at[i] = children[unsigned(2 * node + right)]
-            for i in range(count):
-                for k in range(value.shape[1]):
-                    out[start + i, outputs[tree] + k] += value[at[i], k]

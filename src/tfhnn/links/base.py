@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
+from tfhnn import jit
 from tfhnn.errors import InputError, check_integer
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.inputs import FeatureEncoder
-from tfhnn.links.completion import SHORTLIST, shortlists
 from tfhnn.links.index import Index
 from tfhnn.links.sampling import distinct, fingerprints
+from tfhnn.links.shortlists import SHORTLIST, shortlists
 from tfhnn.memory import row_blocks
 from tfhnn.model import Model
 from tfhnn.progress import track
@@ -47,7 +48,8 @@ class LinkModel(Model):
             raise InputError("there is no group of two or more members to learn from. Add some")
         real = real.reweighted(weights=real.weights / np.median(real.weights))  # in any unit
         encoder, seed = FeatureEncoder.fit(hg, X), int(rng.integers(2**31))
-        fitted = self._fit(real, encoder.transform(hg, X), encoder, seed, rng)
+        with jit.sparing(real):
+            fitted = self._fit(real, encoder.transform(hg, X), encoder, seed, rng)
         self._keep(hypergraph=real, seed=seed, **fitted)
         self._built = None
         return self
@@ -102,7 +104,8 @@ class LinkModel(Model):
         n_blocks = -(-candidates.n_memberships // BLOCK_MEMBERS)
         for block in track(np.array_split(plural, max(n_blocks, 1)), "Scoring"):
             if len(block):
-                scores[block] = expit(self._log_odds(candidates.select(block)).astype(np.float64))
+                with jit.sparing(self.hypergraph_):
+                    scores[block] = expit(self._log_odds(candidates.select(block)).astype(float))
         return scores
 
     def complete(self, members: Iterable[Hashable], k: int = 10) -> list[tuple[Any, float]]:
@@ -127,8 +130,9 @@ class LinkModel(Model):
         count, length = partials.n_hyperedges, min(length, partials.n_nodes)
         for rows in row_blocks(count, length, 2**17):
             block = partials if rows == slice(0, count) else partials.select(np.arange(count)[rows])
-            nodes, figures = shortlists(self._index, block, length)
-            logits = np.where(nodes < 0, -1e30, self._rank(block, nodes, figures).astype(float))
+            with jit.sparing(self.hypergraph_):
+                nodes, figures = shortlists(self._index, block, length)
+                logits = np.where(nodes < 0, -1e30, self._rank(block, nodes, figures).astype(float))
             order = np.argsort(-logits, axis=1, kind="stable")
             yield (
                 np.take_along_axis(nodes, order, 1),

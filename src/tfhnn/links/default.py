@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import FeatureEncoder
+from tfhnn.learners.growing import Binned, Growth
 from tfhnn.learners.logit import Choices
 from tfhnn.learners.trees import Forest
 from tfhnn.links import completion
@@ -24,7 +25,7 @@ POSITIVES = 6000  # more teach the models nothing new
 FEW_POSITIVES = 1200
 NEGATIVES = 6  # for each positive
 TREE_SHARE = 0.7
-TREES = {"max_iter": 60, "learning_rate": 0.2, "max_depth": 4, "max_features": 0.3, "max_bins": 63}
+TREES = Growth(rounds=60, rate=0.2, depth=4, share=0.3, leaf=20, penalty=5.0)
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Judge:
     @classmethod
     def fit(cls, real: Array, fake: Array, seed: int) -> Self:
         rows, y = np.vstack([real, fake]), np.repeat([1, 0], [len(real), len(fake)])
-        forest = Forest.fit(rows, y, 2, seed, l2_regularization=5.0, **TREES)
+        forest = TREES.grow(Binned.of(rows), y, 2, seed)
         inputs = _linear_inputs(rows)
         design = np.stack([np.zeros_like(inputs), inputs], 1)
         start, penalty = np.zeros(inputs.shape[1]), 10 * inputs.var(0) + 1e-3
@@ -113,9 +114,7 @@ class LinkPredictor(LinkModel):
             lessons.append(completion.lessons(index, hidden, rng))
             del index
         judge = Judge.fit(np.vstack(real), np.vstack(fake), seed)
-        ranker = completion.fit_ranker(
-            *(np.concatenate(part) for part in zip(*lessons, strict=True))
-        )
+        ranker = completion.fit_ranker(*map(np.concatenate, zip(*lessons, strict=True)))
         return {"traits": traits, "judge": judge, "ranker": ranker}
 
     def _build_index(self) -> Index:

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.links.base import LinkModel
-from tfhnn.links.completion import SHORTLIST, leave_one_out
+from tfhnn.links.completion import leave_one_out
 from tfhnn.links.sampling import sample_negatives, split_hyperedges
+from tfhnn.links.shortlists import SHORTLIST
+from tfhnn.metrics import auc, average_precision
 
 MOST_SCORED = 50_000
 MOST_COMPLETED = 5000
@@ -42,23 +43,19 @@ def evaluate_links(
     Each held-out hyperedge is scored against five negatives, and is completed after losing a
     random member. `share` and `times` are as for `split_hyperedges`.
     """
-    from sklearn.metrics import average_precision_score, roc_auc_score
-
     rng = np.random.default_rng(random_state)
     seen, held_out = split_hyperedges(hg, share=share, times=times, random_state=rng)
-    model = clone(model).fit(seen, X)
+    model = type(model)(**model.get_params()).fit(seen, X)
     real = held_out.select(rng.permutation(held_out.n_hyperedges)[:MOST_SCORED])
     fake = sample_negatives(real, known=hg, skip_impossible=True, random_state=rng)
-    scores = np.concatenate([model.score_hyperedges(groups) for groups in (real, fake)])
-    is_real = np.arange(len(scores)) < real.n_hyperedges
-    partials, answers = leave_one_out(
-        real.select(np.arange(real.n_hyperedges)[:MOST_COMPLETED]), rng
-    )
+    scores = model.score_hyperedges(real), model.score_hyperedges(fake)
+    completed = real.select(np.arange(real.n_hyperedges)[:MOST_COMPLETED])
+    partials, answers = leave_one_out(completed, rng)
     lists = np.vstack([nodes for nodes, _ in model._completions(partials, SHORTLIST)])
     ranks = 1 + np.nonzero(lists == answers[:, None])[1]
     return LinkScores(
-        float(roc_auc_score(is_real, scores)),
-        float(average_precision_score(is_real, scores)),
+        auc(*scores),
+        average_precision(*scores),
         float(np.sum(ranks <= 10) / len(answers)),
         float(np.sum(1 / ranks) / len(answers)),
         seen.n_hyperedges,

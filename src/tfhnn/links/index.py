@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from tfhnn.embedding import random_signs, unit_rows
@@ -52,6 +53,11 @@ class Index:
         starts, joined = by_node.indptr.astype(np.int32), by_node.indices.astype(np.int32)
         weights, degrees = hg.weights.astype(np.float32), (by_node @ hg.weights).astype(np.float32)
         return cls(hg, traits, starts, joined, hg.sizes, weights, degrees, tuple(spaces))
+
+    @cached_property
+    def by_node(self) -> sp.csr_array:
+        parts = np.ones(len(self.joined), np.float32), self.joined, self.starts
+        return sp.csr_array(parts, (self.hg.n_nodes, self.hg.n_hyperedges))
 
     @cached_property
     def popular(self) -> NDArray[np.intp]:

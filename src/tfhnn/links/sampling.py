@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tfhnn import jit
 from tfhnn.errors import InputError, check_integer, check_number, examples
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
-from tfhnn.jit import kernel
 
 Seed = int | np.random.Generator | None
 
 TRIES = 200
 N_FOLDS = 5
+FEW_MEMBERS = 10_000  # are drawn sooner by the interpreter than Numba loads
 
 
 def fingerprints(hg: Hypergraph) -> NDArray[np.uint64]:
@@ -58,14 +59,8 @@ def split_hyperedges(
         when = np.random.default_rng(random_state).permutation(len(keys))[copy_of]
     else:
         when = np.asarray(times)
-        if (
-            when.shape != (hg.n_hyperedges,)
-            or when.dtype.kind not in "iufM"
-            or (when != when).any()
-        ):
-            raise InputError(
-                f"give one time, a number or a date, to each of {len(usable):,} groups"
-            )
+        if when.shape != usable.shape or when.dtype.kind not in "iufM" or (when != when).any():
+            raise InputError(f"give a number or a date to each of {len(usable):,} groups, as times")
         when = np.unique(when, return_inverse=True)[1]
     debut = np.full(len(keys), len(when))
     np.minimum.at(debut, copy_of[usable], when[usable])
@@ -125,10 +120,13 @@ def sample_negatives(
     offsets = np.concatenate([[0], np.cumsum(positives.sizes[origin])])
     members, missing = np.empty(offsets[-1], np.int32), np.arange(len(origin))
     codes = np.random.PCG64(0).random_raw(positives.n_nodes)
+    few = len(members) + len(codes) < FEW_MEMBERS or jit.spared(1000 * len(members))
+    draw = _draw.interpreted if few else _draw
     for _ in range(TRIES):
         chance = rng.random(int(positives.sizes[origin[missing]].sum()))
         source = positives.offsets, positives.members, origin[missing]
-        keys = _draw(*source, keep, chance, codes, offsets[missing], members)
+        with np.errstate(over="ignore"):  # fingerprints wrap around
+            keys = draw(*source, keep, chance, codes, offsets[missing], members)
         missing = missing[real[np.searchsorted(real, keys).clip(max=len(real) - 1)] == keys]
         if not len(missing):
             return positives.with_positions(offsets, members)
@@ -160,7 +158,7 @@ def hidden_folds(
     ]
 
 
-@kernel
+@jit.kernel
 def _draw(
     offsets: Any,
     members: Any,

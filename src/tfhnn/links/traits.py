@@ -7,9 +7,10 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from tfhnn import jit
 from tfhnn.embedding import Embedding, unit_rows
 from tfhnn.inputs import FeatureEncoder
-from tfhnn.links.ranking import largest
+from tfhnn.links.kernels import largest
 from tfhnn.matrices import map_rows
 
 Array = NDArray[np.float32]
@@ -54,7 +55,10 @@ def _find_lookalikes(vectors: Array, rows: Any, out: Any, rng: np.random.Generat
     """Halve the nodes along their main direction until all pairs can be compared."""
     cell = vectors[rows]
     if len(rows) <= CELL:
-        out[rows] = rows[largest(cell @ cell.T, out.shape[1])]
+        cosines, count = cell @ cell.T, out.shape[1]
+        plain = jit.spared(20 * cosines.size)
+        best = np.argsort(-cosines)[:, :count] if plain else largest(cosines, count)
+        out[rows] = rows[best]
         return
     sample = cell[:: len(cell) // 1000]
     sample, direction = sample - sample.mean(0), rng.standard_normal(cell.shape[1], np.float32)

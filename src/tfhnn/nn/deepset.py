@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.stats import rankdata
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+from tfhnn import metrics
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.neural import Recipe
 from tfhnn.nn.layers import mlp
@@ -75,8 +75,7 @@ def link_loss(real: Tensor, fake: Tensor) -> Tensor:
 
 
 def auc(real: Tensor, fake: Tensor) -> float:
-    ranks = rankdata(torch.cat([real, fake]).cpu().numpy())[: len(real)]
-    return float((ranks.mean() - (len(real) + 1) / 2) / max(len(fake), 1))
+    return metrics.auc(real.cpu().numpy(), fake.cpu().numpy())
 
 
 def fit(

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from tfhnn import jit
 from tfhnn.errors import DataWarning, InputError, check_number, examples
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.inputs import FeatureEncoder, Known, join_labels
@@ -94,7 +95,8 @@ class NodeModel(Model):
         encoder = FeatureEncoder.fit(hg, X, Known(rows, values, getattr(labels, "name", None)))
         train, valid = Labels(rows, y[: len(rows)]), Labels(held, y[len(rows) :])
         features = encoder.transform(hg, X), encoder, encoder.described(hg, X)
-        fitted = self._fit(Problem(hg, *features, len(classes), train, valid))
+        with jit.sparing(hg):
+            fitted = self._fit(Problem(hg, *features, len(classes), train, valid))
         self._keep(classes=classes, nodes=hg.nodes, encoder=encoder, labelled=rows, **fitted)
         return self
 
@@ -130,7 +132,8 @@ class NodeModel(Model):
         check_hypergraph(hg)
         if not hg.n_nodes:
             return self.proba_[:0].copy(), self.uninformed_[:0].copy()
-        return self._predict(hg, self.encoder_.transform(hg, X), self.encoder_.described(hg, X))
+        with jit.sparing(hg):
+            return self._predict(hg, self.encoder_.transform(hg, X), self.encoder_.described(hg, X))
 
     def predict_proba(self, hg: Hypergraph | None = None, X: Any = None) -> Proba:
         """Probabilities of shape (n_nodes, n_classes), in the order of `hg.nodes` and `classes_`.

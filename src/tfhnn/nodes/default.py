@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tfhnn import jit
 from tfhnn.errors import check_integer
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.learners.folds import HELD_CELLS
@@ -114,9 +115,11 @@ class NodeClassifier(NodeModel):
         label = int(self.proba_[row].argmax())
         signals = np.zeros_like(self.proba_) if self.beliefs_ is None else self.beliefs_.copy()
         signals[self.labelled_] = self.proba_[self.labelled_]
-        votes = votes_for(label, hg, signals, self.proba_, self.labelled_)
+        with jit.sparing(hg):
+            votes = votes_for(label, hg, signals, self.proba_, self.labelled_)
+            evidence = split_evidence(hg, row, votes, k)
         name, probability = self.classes_.tolist()[label], float(self.proba_[row, label])
-        return Explanation(hg.nodes[row], name, probability, *split_evidence(hg, row, votes, k))
+        return Explanation(hg.nodes[row], name, probability, *evidence)
 
 
 def _settle(proba: Proba, hg: Hypergraph, described: Any, known: Labels, shares: Any) -> Any:

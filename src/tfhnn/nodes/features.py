@@ -25,6 +25,7 @@ from tfhnn.nodes.search import Passing, promising_passings
 Array = NDArray[np.float32]
 
 SAMPLE_ROWS = 40_000  # labelled rows that the learners read; message passing uses all labels
+SLOT_CELLS = 2**24  # nodes x slots x classes that are held together
 KERNEL_WORTH = 0.98  # below this share of the centroids' accuracy, a kernel is not worth its cost
 
 
@@ -36,6 +37,7 @@ class Sources:
     raw: Any = None
     own: Any = None
     propagated: Any = None
+    scored: dict[str, Array] | None = None  # the own opinions of all slots, if they were kept
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,12 @@ class FeatureModel:
         opinions = {name: held for name, (_, held) in fits.items()}
         ones = np.ones((folds.n_held, 1), np.float32)
         alone, proba = Blend.fit(opinions, _expected(opinions), ones, folds)
-        for passing in promising_passings(problem.hg, own, rows, folds, problem.validation):
-            sources = _sources(problem.hg, X, own, passing, files)
+        shape, scored = (folds.count + 1, folds.n_classes), None
+        if X.shape[0] * shape[0] * shape[1] <= SLOT_CELLS:  # each candidate would score them again
+            learners = {name: learner for name, (learner, _) in fits.items()}
+            scored = _opinions(learners, Sources(problem.hg, X, own), shape)
+        for passing, hg in promising_passings(problem.hg, own, rows, folds, problem.validation):
+            sources = replace(_sources(hg, X, own, passing, files), scored=scored)
             both = fits | _dense_learners("propagated", take(sources.propagated, rows), folds)
             learners = {name: learner for name, (learner, _) in both.items()}
             model = cls(embedding, passing, learners, alone, folds.count + 1)
@@ -95,26 +101,24 @@ class FeatureModel:
 
     def sources(self, hg: Hypergraph, X: Any, files: ExitStack) -> Sources:
         own = files.enter_context(mapped(self.embedding, X, self.embedding.width))
-        return _sources(hg, X, own, self.passing, files)
+        return _sources(self.passing.hypergraph(hg, own), X, own, self.passing, files)
 
-    def opinions(self, sources: Sources, propagated: bool) -> dict[str, Array]:
+    def opinions(self, sources: Sources, slots: slice, *, propagated: bool) -> dict[str, Array]:
         """Each of shape (n_nodes, n_slots, n_classes)."""
-        shape = self.n_slots, len(self.alone.shares)
-        return {
-            name: map_rows(
-                learner.scores, getattr(sources, name.split()[0]), shape[0] * shape[1]
-            ).reshape(-1, *shape)
-            for name, learner in self.learners.items()
-            if _is_own(name) != propagated
+        if sources.scored and not propagated:
+            return {name: opinion[:, slots] for name, opinion in sources.scored.items()}
+        chosen = self.only(slots)
+        learners = {
+            name: learner
+            for name, learner in chosen.learners.items()
+            if name.startswith("propagated") == propagated
         }
+        return _opinions(learners, sources, (chosen.n_slots, len(self.alone.shares)))
 
     def blended(self, own: dict[str, Array]) -> Array:
         """Probabilities from the features alone."""
         n_nodes = len(next(iter(own.values())))
         return self.alone.proba(own.items(), np.ones((n_nodes, 1), np.float32))
-
-    def beliefs(self, sources: Sources) -> Array:
-        return self.blended(self.opinions(sources, propagated=False))
 
 
 PARTS = (
@@ -143,8 +147,12 @@ def _dense_learners(source: str, sample: Array, folds: Folds) -> dict[str, tuple
     return fits
 
 
-def _is_own(name: str) -> bool:
-    return not name.startswith("propagated")
+def _opinions(learners: Any, sources: Sources, shape: tuple[int, int]) -> dict[str, Array]:
+    def opinion(name: str) -> Array:
+        source = getattr(sources, name.split()[0])
+        return map_rows(learners[name].scores, source, shape[0] * shape[1]).reshape(-1, *shape)
+
+    return {name: opinion(name) for name in learners}
 
 
 def _expected(names: Any) -> dict[str, float]:
@@ -155,7 +163,6 @@ def _expected(names: Any) -> dict[str, float]:
 
 
 def _sources(hg: Hypergraph, X: Any, own: Any, passing: Passing, files: ExitStack) -> Sources:
-    hg = passing.hypergraph(hg, own)
     Z = files.enter_context(propagated(hg, own, passing.n_hops, passing.alpha))
     return Sources(hg, X, own, Z)
 

@@ -1,11 +1,13 @@
 """Choosing how features are propagated. With no training in the loop, each trial is cheap."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tfhnn.agreement import by_agreement
 from tfhnn.embedding import unit_rows
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.learners.folds import Folds
@@ -28,17 +30,13 @@ class Passing:
     weigh_members: bool = False
 
     def hypergraph(self, hg: Hypergraph, features: Any) -> Hypergraph:
-        if not self.weigh_members:
-            return hg
-        from tfhnn.agreement import by_agreement  # loads Numba, which small jobs do without
-
-        return by_agreement(hg, features)
+        return by_agreement(hg, features) if self.weigh_members else hg
 
 
 def promising_passings(
     hg: Hypergraph, features: Any, rows: NDArray[np.intp], folds: Folds, validation: Labels
-) -> list[Passing]:
-    """The depth at which ridge regression best predicts labels that it did not see.
+) -> Iterator[tuple[Passing, Hypergraph]]:
+    """The depth at which ridge regression best predicts unseen labels, with its hypergraph.
 
     The same with estimated member weights follows if it does clearly better still. Those weights
     change how labels spread too, so only the whole model can judge them.
@@ -47,21 +45,22 @@ def promising_passings(
     rows = np.concatenate([rows[:TRIAL_ROWS], validation.rows])
     truth = np.concatenate([folds.y, validation.y])
 
-    def errors(passing: Passing) -> NDArray[np.float32]:
-        settings = passing.hypergraph(hg, features), features, passing.n_hops, passing.alpha
-        with propagated(*settings, tolerance=1e-2) as Z:
+    def errors(passing: Passing, hg: Hypergraph) -> NDArray[np.float32]:
+        with propagated(hg, features, passing.n_hops, passing.alpha, tolerance=1e-2) as Z:
             sample = take(Z, rows)
         angular = sample.shape[1] >= ANGULAR_WIDTH
         return _ridge_errors(unit_rows(sample) if angular else sample, truth, folds)
 
     best, *rivals = (Passing(*depth) for depth in DEPTHS)
-    least = errors(best)
+    least = errors(best, hg)
     for rival in rivals:
-        if _clearly_less(found := errors(rival), least):
+        if _clearly_less(found := errors(rival, hg), least):
             best, least = rival, found
-    weighed = replace(best, weigh_members=True)
-    can_weigh = len(rows) >= WEIGHING_LABELS and type(features) is np.ndarray
-    return [best, weighed] if can_weigh and _clearly_less(errors(weighed), least) else [best]
+    yield best, hg
+    if len(rows) >= WEIGHING_LABELS and type(features) is np.ndarray:
+        weighed = replace(best, weigh_members=True), by_agreement(hg, features)
+        if _clearly_less(errors(*weighed), least):
+            yield weighed
 
 
 def _clearly_less(errors: NDArray[np.float32], others: NDArray[np.float32]) -> bool:

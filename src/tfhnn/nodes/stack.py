@@ -15,11 +15,11 @@ from tfhnn.learners.folds import Folds
 from tfhnn.memory import row_blocks
 from tfhnn.nodes import features as feature_opinions
 from tfhnn.nodes.base import Labels, Proba, Problem
-from tfhnn.nodes.features import FeatureModel, Sources
+from tfhnn.nodes.features import SLOT_CELLS, FeatureModel, Sources
 from tfhnn.nodes.neighbours import EXPECTED, Neighbourhood
 from tfhnn.progress import track
 
-SLOT_CELLS = 2**24  # nodes x slots x classes that are propagated together
+LAST = slice(-1, None)  # the slot that has seen all labels
 
 
 class HeldOut(NamedTuple):
@@ -80,7 +80,7 @@ class Stack:
             gate = DegreeGate.fit(around.degrees[held.rows])
             expected = EXPECTED | (features.expected if features else {})
             blend, proba = Blend.fit(opinions, expected, gate(around.degrees[held.rows]), folds)
-            final = features.only(slice(-1, None)) if features else None
+            final = features.only(LAST) if features else None
             return cls(scale, final, gate, blend), sources, HeldOut(held, proba, alone)
 
         if problem.X is None:
@@ -95,12 +95,12 @@ class Stack:
     def apply(self, sources: Sources, known: Labels) -> tuple[Proba, Proba | None]:
         """Every node's probabilities: from everything, and from its features alone."""
         around, features = Neighbourhood(sources.hg, self.blend.shares), self.features
-        own = features.opinions(sources, propagated=False) if features else {}
+        own = features.opinions(sources, LAST, propagated=False) if features else {}
         beliefs = features.blended(own) if features else None
 
         def opinions() -> Iterator[tuple[str, Proba]]:
             if features:
-                for group in (own, features.opinions(sources, propagated=True)):
+                for group in (own, features.opinions(sources, LAST, propagated=True)):
                     yield from ((name, group.pop(name)[:, 0]) for name in list(group))
             evidence = around.evidence(known, np.ones((len(known), 1), bool), beliefs)
             yield from around.opinions(*evidence, slice(None), 0)
@@ -126,7 +126,9 @@ def _held_out_opinions(
     pieces = []
     batches = list(row_blocks(folds.count, around.hg.n_nodes * folds.n_classes, SLOT_CELLS))
     for slots in track(batches, "Passing labels"):
-        beliefs = features.only(slots).beliefs(sources) if features else None
+        beliefs = None
+        if features:
+            beliefs = features.blended(features.opinions(sources, slots, propagated=False))
         seen = folds.fold[:, None] != np.arange(slots.start, slots.stop)
         held = ~seen.all(1)
         rows, slot = train.rows[held], folds.fold[held] - slots.start

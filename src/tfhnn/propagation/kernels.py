@@ -18,7 +18,7 @@ from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
 from tfhnn.jit import kernel
-from tfhnn.propagation.vectors import add, is_zero, load, prefetch, scale, store, zero
+from tfhnn.vectors import add, is_zero, load, prefetch, scale, store, zero
 
 Array = NDArray[Any]
 Lanes = tuple[int, ...]

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from tfhnn import jit
 from tfhnn.errors import InputError
 from tfhnn.memory import DEFAULT_MEMORY, aligned, check_available, readable, row_blocks
 from tfhnn.propagation.operators import Operator
@@ -43,7 +44,7 @@ def run_locally(
     if not (isinstance(X, np.ndarray) and X.dtype == dtype and X.flags.c_contiguous):
         X = copy_rows(X, out)  # and propagate in place, so that no third matrix is needed
     work = (len(operator.members) + len(X)) * X.shape[1] * (len(schedule) - 1)
-    if work > TINY:
+    if work > TINY and not jit.spared(5 * work):
         from tfhnn.propagation import tiles  # importing Numba takes longer than a tiny job
 
         if not tiles.run(operator, schedule, X, out, n_threads, memory, allocate):
