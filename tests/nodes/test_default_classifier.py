@@ -162,7 +162,7 @@ def test_the_top_hyperedge_matters_more_than_a_random_one(data):
     assert top > 1.5 * abs(random)
 
 
-def test_estimated_weights_match_a_direct_computation():
+def test_estimated_weights_match_a_direct_computation(form):
     hg, H, weights = random_case(1)
     from tfhnn.agreement import SHARPNESS, by_agreement
 

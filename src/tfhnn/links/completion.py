@@ -36,11 +36,11 @@ def lessons(index: Index, hidden: Hypergraph, rng: np.random.Generator) -> tuple
     return design(figures[query], partials.sizes[query]), nodes[query] >= 0, place
 
 
-def fit_ranker(inputs: Array, filled: Any, places: Any) -> Array:
+def fit_ranker(inputs: Array, filled: Any, places: Any, n_hyperedges: int) -> Array:
     """Weights under which the right node is the likeliest of its shortlist."""
     centre = np.zeros(inputs.shape[2])
     centre[0] = 1  # with little to learn from, rank by the strength of the tie
-    penalty = np.full(len(centre), 0.5 + 100 / (len(inputs) + 1))
+    penalty = np.full(len(centre), 0.5 + 300 / min(len(inputs) + 1, n_hyperedges))
     offset = np.where(filled, 0, -1e4).astype(np.float32)  # an empty place is no rival
     choices = Choices(inputs, np.empty((len(inputs), 0), np.float32), places, offset)
     return choices.maximise(centre, centre, penalty).astype(np.float32)

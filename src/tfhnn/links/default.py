@@ -114,7 +114,8 @@ class LinkPredictor(LinkModel):
             lessons.append(completion.lessons(index, hidden, rng))
             del index
         judge = Judge.fit(np.vstack(real), np.vstack(fake), seed)
-        ranker = completion.fit_ranker(*map(np.concatenate, zip(*lessons, strict=True)))
+        inputs, filled, places = map(np.concatenate, zip(*lessons, strict=True))
+        ranker = completion.fit_ranker(inputs, filled, places, hg.n_hyperedges)
         return {"traits": traits, "judge": judge, "ranker": ranker}
 
     def _build_index(self) -> Index:
