@@ -16,6 +16,10 @@ from tfhnn.errors import InputError, examples
 MAX_SIZE = 2**31 - 1  # nodes, hyperedges or memberships: the kernels use 32-bit indices
 
 
+class Distinct(tuple[Any, ...]):
+    """Ids that their maker knows to differ, which spares hashing millions of them again."""
+
+
 class Hypergraph:
     """Nodes, and groups of nodes called hyperedges.
 
@@ -317,6 +321,8 @@ def _default_order(flat: list[Any]) -> Sequence[Any]:
 def _as_ids(values: Any, name: str, repeats: bool = False) -> Sequence[Any]:
     if isinstance(values, range):
         return values
+    if isinstance(values, Distinct):
+        return tuple(values)
     try:
         ids = tuple(values.tolist() if hasattr(values, "tolist") else values)
         if repeats:

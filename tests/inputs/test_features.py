@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from sklearn.feature_extraction.text import CountVectorizer
 
 from tfhnn import DataWarning, Hypergraph, InputError
-from tfhnn.inputs import STORED, FeatureEncoder, feature_matrix
+from tfhnn.inputs import STORED, FeatureEncoder, Known, feature_matrix, join_features
 
 HG = Hypergraph([["a", "b", "c"]])
 COLUMNS = {"node": ["c", "a", "b"], "age": [30, None, 10], "town": ["New York", "NA", None]}
@@ -158,3 +158,15 @@ import pandas
 tfhnn.inputs.feature_matrix(hg, pandas.DataFrame({"node": ["a"], "town": ["Oslo"]}))
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_table_joined_once_serves_every_call():
+    hg = Hypergraph([["a", "b", "c"]])
+    table = pl.DataFrame({"node": ["c", "a"], "x": [3, 1], "label": ["red", "blue"]})
+    with pytest.warns(DataWarning) as caught:
+        joined = join_features(hg, table)
+        encoder = FeatureEncoder.fit(hg, joined, Known(np.array([0, 2]), ["blue", "red"]))
+        assert encoder.transform(hg, joined).tolist() == [[1, 0], [2, 1], [3, 0]]
+    assert len(caught) == 2  # the node with no row, and the column of labels
+    assert encoder.described(hg, joined).tolist() == [True, False, True]
+    assert "label=red" in FeatureEncoder.fit(hg, joined).names

@@ -27,12 +27,13 @@ def hops(text: str) -> float:
 def run(args: Namespace) -> None:
     """Write Z = S X: each node's features, mixed with those of the nodes near it."""
     import tfhnn
-    from tfhnn.inputs import FeatureEncoder
+    from tfhnn.inputs import FeatureEncoder, join_features
     from tfhnn.io import write_matrix
 
     (hg, given, _), _ = shared.load(args)
     if given is None:
         raise InputError("there are no features to propagate. Give --features FILE")
+    given = join_features(hg, given)
     encoder = FeatureEncoder.fit(hg, given)
     X = encoder.transform(hg, given, check_finite=False)
     on_disk = Path(args.output or "").suffix in (".npy", ".zarr")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -99,16 +100,21 @@ def fit_column(column: pl.Series) -> Column:
     return CategoryColumn(column.name, _commonest(text))
 
 
-def repeats_labels(column: pl.Series, labels: pl.Series) -> bool:
-    """Whether a column agrees with the labels of its rows, beyond what chance could do."""
-    if column.dtype.is_nested() or labels.n_unique() < 2:
-        return False
-    for rows in (1, len(labels)):  # the first row rules out nearly every column
-        found, given = (_text(side.head(rows)).str.to_lowercase() for side in (column, labels))
-        if not (found == given).all():
-            return False
+def copies_of_labels(
+    columns: Iterable[pl.Series], rows: NDArray[np.intp], labels: pl.Series
+) -> list[str]:
+    """The columns whose `rows` agree with the `labels`, beyond what chance could do."""
+    import polars as pl
+
+    given = _folded(labels)
     # Among thousands of columns of 0 and 1, some will match a handful of labels.
-    return len(given) >= 40 or given.cast(float, strict=False).has_nulls()
+    by_chance = len(given) < 40 and not given.cast(float, strict=False).has_nulls()
+    flat = [column for column in columns if not column.dtype.is_nested()]
+    if by_chance or labels.n_unique() < 2 or not flat:
+        return []
+    firsts = pl.concat([column.slice(int(rows[0]), 1).cast(str) for column in flat])
+    suspects = compress(flat, _folded(firsts) == given[0])  # one row rules out nearly every column
+    return [column.name for column in suspects if (_folded(column.gather(rows)) == given).all()]
 
 
 def simple_columns(frame: pl.DataFrame) -> Iterator[pl.Series]:
@@ -167,8 +173,12 @@ def _text(column: pl.Series) -> pl.Series:
     return column.cast(str).str.strip_chars().str.replace(r"^(-?\d+)\.0$", "$1").fill_null("")
 
 
+def _folded(column: pl.Series) -> pl.Series:
+    return _text(column).str.to_lowercase()
+
+
 def _words(column: pl.Series) -> pl.Series:
-    return _text(column).str.to_lowercase().str.extract_all(WORD)
+    return _folded(column).str.extract_all(WORD)
 
 
 def _flat(lists: pl.Series) -> pl.Series:

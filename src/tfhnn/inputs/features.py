@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tfhnn.errors import DataWarning, InputError, examples
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
-from tfhnn.inputs.columns import Column, NumberColumn, fit_column, repeats_labels, simple_columns
+from tfhnn.inputs.columns import Column, NumberColumn, copies_of_labels, fit_column, simple_columns
 from tfhnn.inputs.names import spelling
 from tfhnn.inputs.tables import is_pandas, is_table, locate, split_ids
 
@@ -30,6 +30,13 @@ class Known(NamedTuple):
     rows: NDArray[np.intp]
     values: list[Any]
     title: Any = None
+
+
+class JoinedTable(NamedTuple):
+    """A table's columns in the order of the nodes, and which nodes have a row."""
+
+    table: dict[str, pl.Series]
+    has_row: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -75,11 +82,12 @@ class FeatureEncoder:
         if not _is_tabular(X):
             return cls(None if X is None else _matrix(hg, X).shape[1])
         table, has_row = _joined(hg, X)
-        for name in _label_columns(table, has_row, labels) if labels else ():
+        leaks = _label_columns(table, has_row, labels) if labels else []
+        for name in leaks:
             message = f"column {name!r} holds the labels, so it is not a feature"
             warnings.warn(message, DataWarning, stacklevel=3)
-            del table[name]
-        given = (column.filter(has_row) for column in table.values())
+        kept = [column for name, column in table.items() if name not in leaks]
+        given = kept if has_row.all() else (column.filter(has_row) for column in kept)
         fitted = (fit_column(column) for column in given if column.null_count() < len(column))
         columns = tuple(column for column in fitted if column.names)
         if not columns:
@@ -152,8 +160,15 @@ class FeatureEncoder:
         return np.ascontiguousarray(np.hstack(dense))
 
 
+def join_features(hg: Hypergraph, X: Any) -> Any:
+    """Join a table to the nodes once, for several calls to an encoder. Anything else passes."""
+    check_hypergraph(hg)
+    return _joined(hg, X, warn=True) if _is_tabular(X) else X
+
+
 def feature_matrix(hg: Hypergraph, X: Any, *, check_finite: bool = True) -> Any:
     """Fit a `FeatureEncoder` and apply it, where there is no model to keep it in."""
+    X = join_features(hg, X)
     return FeatureEncoder.fit(hg, X).transform(hg, X, check_finite=check_finite)
 
 
@@ -162,15 +177,12 @@ def _label_columns(table: dict[str, pl.Series], has_row: Any, labels: Known) -> 
 
     kept, titles = has_row[labels.rows], {"label", spelling(str(labels.title or "label"))}
     given = pl.Series(list(map(str, labels.values)), dtype=pl.String).filter(kept)
-    return [
-        name
-        for name, column in table.items()
-        if spelling(name) in titles or repeats_labels(column.gather(labels.rows[kept]), given)
-    ]
+    copies = copies_of_labels(table.values(), labels.rows[kept], given)
+    return [name for name in table if spelling(name) in titles or name in copies]
 
 
 def _is_tabular(X: Any) -> bool:
-    return is_table(X) or is_pandas(X)
+    return isinstance(X, JoinedTable) or is_table(X) or is_pandas(X)
 
 
 def _form(nothing: bool, table: bool) -> str:
@@ -189,16 +201,16 @@ def _fitted_columns(columns: Sequence[Column], table: dict[str, pl.Series]) -> l
     return [values for values in found.values() if values is not None]
 
 
-def _joined(
-    hg: Hypergraph, X: Any, warn: bool = False
-) -> tuple[dict[str, pl.Series], NDArray[np.bool_]]:
-    """A table's columns in the order of the nodes, and which nodes have a row."""
+def _joined(hg: Hypergraph, X: Any, warn: bool = False) -> JoinedTable:
     import polars as pl
 
+    if isinstance(X, JoinedTable):
+        return X
     ids, frame = split_ids(hg, X if is_table(X) else X.to_frame())
     rows = _source_rows(hg, ids, warn)
     order = pl.Series(rows).replace(-1, None)
-    return {column.name: column.gather(order) for column in simple_columns(frame)}, rows >= 0
+    table = {column.name: column.gather(order) for column in simple_columns(frame)}
+    return JoinedTable(table, rows >= 0)
 
 
 def _source_rows(hg: Hypergraph, ids: Sequence[Any], warn: bool = False) -> NDArray[np.intp]:

@@ -62,11 +62,15 @@ def as_nodes(hg: Hypergraph, ids: Sequence[Any]) -> list[Any]:
 
     Ids from our readers are text, while other readers turn the same file's ids into numbers.
     """
-    if (hg.find(ids) < 0).all():
+    if not _any_node(hg, ids):
         respelled = [_respelled(node) for node in ids]
-        if (hg.find(respelled) >= 0).any():
+        if _any_node(hg, respelled):
             return respelled
     return list(ids)
+
+
+def _any_node(hg: Hypergraph, ids: Sequence[Any]) -> bool:
+    return any((hg.find(part) >= 0).any() for part in (ids[:10], ids))  # the first few often tell
 
 
 def locate(hg: Hypergraph, ids: Sequence[Any]) -> NDArray[np.intp]:

@@ -9,7 +9,7 @@ import polars as pl
 from tfhnn.errors import InputError, examples
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import names
-from tfhnn.inputs.columns import repeats_labels
+from tfhnn.inputs.columns import copies_of_labels
 from tfhnn.inputs.labels import bare_labels, by_node
 from tfhnn.inputs.names import find_column, flag
 from tfhnn.inputs.tables import locate
@@ -185,9 +185,9 @@ class NodeTable:
 
     def copies_of(self, labels: dict[Any, Any]) -> list[str]:
         """The columns that agree with `labels` on every node, beyond what chance could do."""
-        given = pl.Series([labels.get(node) for node in self._nodes()], dtype=pl.String)
-        rows, given = self.table.filter(given.is_not_null()), given.drop_nulls()
-        return [name for name in self.columns if repeats_labels(rows[name], given)]
+        given = pl.Series(map(labels.get, self._nodes().to_list()), dtype=pl.String)
+        rows = given.is_not_null().arg_true().to_numpy()
+        return copies_of_labels(self.table[self.columns], rows, given.drop_nulls())
 
     def features(
         self, ignore: Sequence[str], categories: Sequence[str], decimal: str | None

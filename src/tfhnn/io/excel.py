@@ -6,8 +6,6 @@ import zipfile
 from io import BytesIO, StringIO
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
-
 from tfhnn.errors import InputError, examples
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -16,6 +14,8 @@ MAX_CELLS = 100_000_000
 
 
 def sheet_as_csv(data: bytes, sheet: str | None) -> bytes:
+    from python_calamine import CalamineError, CalamineWorkbook
+
     try:
         _check_extent(data)
         book = CalamineWorkbook.from_filelike(BytesIO(data))

@@ -10,8 +10,6 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-import chardet
-
 from tfhnn.errors import InputError
 
 MAX_BYTES = 4 << 30  # after unpacking
@@ -70,6 +68,8 @@ def _check_size(size: int, limit: int) -> None:
 def as_utf8(data: bytes, encoding: str | None = None) -> bytes:
     """Text as UTF-8 with no byte-order mark, its lines ending in a line feed alone."""
     if encoding is None and not data.isascii():  # ASCII is UTF-8 as it stands
+        import chardet
+
         found = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)
         encoding = found["encoding"] or "utf-8"
     cure = "Save it as CSV in UTF-8, or name its encoding with --encoding (in Python, encoding=...)"

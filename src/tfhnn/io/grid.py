@@ -9,8 +9,6 @@ from io import BytesIO, TextIOWrapper
 from typing import Any, NamedTuple
 
 import polars as pl
-from clevercsv.consistency import ConsistencyDetector
-from clevercsv.dialect import SimpleDialect
 
 from tfhnn.errors import InputError, examples
 from tfhnn.inputs.tables import as_frame, is_pandas, is_table
@@ -172,11 +170,18 @@ def _find_separator(data: bytes) -> str:
     start = data.rfind(b"\n", 0, telling.start()) + 1 if telling else 0
     window = data[start : start + 16 * SAMPLE_BYTES]
     sample = window[: window.find(b"\n", SAMPLE_BYTES) + 1 or None]  # a cut row would look ragged
-    dialects = [SimpleDialect(mark, '"', "") for mark in SEPARATORS if mark.encode() in sample]
-    text = sample.decode(errors="ignore")
+    marks = [mark for mark in SEPARATORS if mark.encode() in sample] or [" "]
+    return marks[0] if len(marks) == 1 else _most_regular(marks, sample.decode(errors="ignore"))
+
+
+def _most_regular(separators: list[str], text: str) -> str:
+    # Importing these takes longer than reading most files.
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    dialects = [SimpleDialect(mark, '"', "") for mark in separators]
     scores = ConsistencyDetector(skip=False).compute_consistency_scores(text, dialects)
-    best = max(dialects, key=lambda dialect: scores[dialect].Q or 0, default=None)
-    return str(best.delimiter) if best else " "
+    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
 
 
 def _distinct(columns: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ import polars as pl
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from tfhnn.hypergraph import Hypergraph
+from tfhnn.hypergraph import Distinct, Hypergraph
 from tfhnn.inputs.tables import WHOLE_NUMBER
 
 
@@ -18,7 +18,7 @@ def assemble(rows: pl.DataFrame) -> Hypergraph:
     A row with no node only declares its group, and a row with no group only its node. Groups come
     in order of first appearance.
     """
-    groups, group_codes = factorise(rows["group"])
+    groups, group_codes = _factorise_runs(rows["group"])
     nodes, node_codes = factorise(rows["node"], ascending=True)
     complete = (group_codes >= 0) & (node_codes >= 0)
     both = slice(None) if complete.all() else complete
@@ -54,7 +54,17 @@ def factorise(ids: pl.Series, ascending: bool = False) -> tuple[Sequence[Any], N
         first, distinct = first.gather(order), distinct.gather(order)
     position = np.full(len(ids), -1, np.int32)
     position[first.to_numpy()] = np.arange(len(first))
-    return distinct.to_list(), position[origins.to_numpy()]
+    return Distinct(distinct.to_list()), position[origins.to_numpy()]
+
+
+def _factorise_runs(ids: pl.Series) -> tuple[Sequence[Any], NDArray[np.int32]]:
+    """`factorise`, sooner where equal ids stand together, as the rows of a group mostly do."""
+    run = ids.rle_id().to_numpy().astype(np.int32)
+    heads = ids.gather(np.flatnonzero(np.diff(run, prepend=-1)))
+    if heads.has_nulls() or heads.n_unique() < len(heads):
+        distinct, codes = factorise(heads)
+        return distinct, codes[run]
+    return Distinct(heads.to_list()), run
 
 
 def _whole_numbers(ids: pl.Series) -> pl.Series | None:
