@@ -164,6 +164,14 @@ def test_help_loads_no_numerical_library():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+def test_a_plain_file_loads_no_reader_that_it_does_not_need(example):
+    code = "import sys, tfhnn.cli; tfhnn.cli.main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "info", *DATA.split()]
+    loaded = subprocess.check_output(command, cwd=example, text=True).split()
+    assert "polars" in loaded
+    assert not {"chardet", "clevercsv", "python_calamine", "tfhnn.datasets"} & {*loaded}
+
+
 def test_categories_stay_categories_in_a_later_file(run):
     sizes = [f"{node},{i % 3}" for i, node in enumerate(tfhnn.read_hypergraph("baskets.csv").nodes)]
     Path("sizes.csv").write_text("\n".join(["item,size", *sizes]))

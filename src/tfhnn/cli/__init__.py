@@ -10,7 +10,8 @@ from typing import Any, NoReturn
 
 from tfhnn import __version__, progress
 from tfhnn.cli import classify, demo, explain, graphs, info, link, predict, propagate, reproduce
-from tfhnn.cli.shared import check_paths, say
+from tfhnn.cli.messages import say
+from tfhnn.cli.paths import check_paths
 from tfhnn.errors import DataWarning, TFHNNError
 
 COMMANDS = (demo, classify, predict, explain, link, graphs, propagate, info, reproduce)

@@ -1,30 +1,31 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from tfhnn.cli import files, shared
-from tfhnn.cli.shared import say
+import tfhnn
+from tfhnn.cli import cluster, files, models, options
+from tfhnn.cli.messages import say
 from tfhnn.errors import InputError, check_number
 
 
 def add_command(commands: Any) -> None:
-    parser = shared.add_parser(commands, "classify", run, "label the members of groups")
-    shared.add_groups(parser)
+    parser = options.add_parser(commands, "classify", run, "label the members of groups")
+    options.add_groups(parser)
     files.add_labels_options(parser)
     add_prediction_options(parser)
-    shared.add_fit_options(parser)
+    options.add_fit_options(parser)
     parser.add_argument("--report", metavar="FILE", help="write an HTML page about the result")
-    shared.add_model_choice(parser)
+    models.add_model_choice(parser)
 
 
 def add_prediction_options(parser: ArgumentParser) -> None:
-    shared.add_output(parser)
+    options.add_output(parser)
     parser.add_argument(
         "--coverage",
         type=float,
         metavar="SHARE",
         help="add a column of possible labels that holds the true one this often, such as 0.9",
     )
-    shared.add_scheduler(parser)
+    cluster.add_scheduler(parser)
 
 
 def run(args: Namespace) -> None:
@@ -32,22 +33,19 @@ def run(args: Namespace) -> None:
 
     A public data set with no --labels is split 50/25/25, and its test accuracy is shown.
     """
-    import tfhnn
-    from tfhnn import datasets
-
     if args.coverage is not None:
         check_number("--coverage", args.coverage, 0, 1, "()")
-    (hg, X, labels), data = shared.load(args)
-    published = datasets.PAPER_SETTINGS.get(data.name) if data else None
-    model = shared.make_model(args, tfhnn.NodeClassifier, tfhnn.TFHNNClassifier, published)
+    (hg, X, labels), data = files.load(args)
+    published = tfhnn.datasets.PAPER_SETTINGS.get(data.name) if data else None
+    model = models.make_model(args, "NodeClassifier", "TFHNNClassifier", published)
     validation = test = None
     if labels is None and data is not None:
-        *known, test = datasets.split(len(data.labels), args.seed)
+        *known, test = tfhnn.datasets.split(len(data.labels), args.seed)
         labels, validation = map(data.labels_of, known)
     elif labels is None:
         raise InputError("there are no labels to learn from. Give --labels FILE or --label-column")
     say(f"{hg!r} with {len(labels):,} labels")
-    with shared.on_cluster(args.scheduler, X) as held:
+    with cluster.on_cluster(args.scheduler, X) as held:
         model.fit(hg, held, labels, validation)
     say(model.summary_ or "There are too few labels to estimate the accuracy.")
     if data is not None and test is not None:

@@ -3,14 +3,15 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from tfhnn.cli import shared
+from tfhnn.cli import options
+from tfhnn.cli.messages import say
 from tfhnn.errors import InputError
 
 DEPARTMENTS = ("bakery", "garden", "toys")
 
 
 def add_command(commands: Any) -> None:
-    parser = shared.add_parser(commands, "demo", run, "write a small example, and classify it")
+    parser = options.add_parser(commands, "demo", run, "write a small example, and classify it")
     parser.add_argument("folder", metavar="FOLDER", nargs="?", default="tfhnn-demo")
 
 
@@ -31,12 +32,10 @@ def run(args: Namespace) -> None:
             scratch.write_bytes(text.encode())
     baskets, labels, features, output = (str(folder / n) for n in (*texts, "predictions.csv"))
     command = ["classify", baskets, "--labels", labels, "--features", features, "-o", output]
-    shared.say(
-        f"Wrote a generated example to {folder}. Running:\n\n  tfhnn {shlex.join(command)}\n"
-    )
+    say(f"Wrote a generated example to {folder}. Running:\n\n  tfhnn {shlex.join(command)}\n")
     classify = build_parser().parse_args(command)
     classify.run(classify)
-    shared.say(f"\nThe first lines of {output}:\n")
+    say(f"\nThe first lines of {output}:\n")
     print(*Path(output).read_text("utf-8").splitlines()[:8], sep="\n")
 
 

@@ -1,26 +1,27 @@
 from argparse import Namespace
 from typing import Any
 
-from tfhnn.cli import shared
+import tfhnn
+from tfhnn.cli import models, options
+from tfhnn.cli.messages import say
 
 
 def add_command(commands: Any) -> None:
-    parser = shared.add_parser(commands, "explain", run, "show what speaks for a node's label")
+    parser = options.add_parser(commands, "explain", run, "show what speaks for a node's label")
     parser.add_argument("saved", metavar="MODEL", help="a file written by `classify --save`")
     parser.add_argument("node", metavar="NODE")
     parser.add_argument("-k", type=int, default=10, help="how many of each to list (default: 10)")
-    shared.add_output(parser)
+    options.add_output(parser)
 
 
 def run(args: Namespace) -> None:
     """List the groups and the neighbours that speak most for a node's predicted label."""
-    import tfhnn
     from tfhnn.inputs.tables import as_nodes
     from tfhnn.io import write_table
 
-    model = shared.load_model(args.saved, tfhnn.NodeClassifier, "`tfhnn classify --model auto`")
+    model = models.load_model(args.saved, tfhnn.NodeClassifier, "`tfhnn classify --model auto`")
     why = model.explain(as_nodes(model.hypergraph_, [args.node])[0], args.k)
-    shared.say(
+    say(
         f"{why.node}: {why.label} with probability {why.probability:.2f}. "
         f"The evidence is {why.evidence:.3g}, of which {why.own:.3g} is its own."
     )

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import tfhnn
+from tfhnn.cli.messages import say
+
 if TYPE_CHECKING:
+    from tfhnn.datasets import Dataset
     from tfhnn.hypergraph import Hypergraph
 
 _GROUPS_OPTIONS = (
@@ -73,18 +78,10 @@ def groups_options(args: Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in _GROUPS_OPTIONS if name in args}
 
 
-def read_groups(args: Namespace, path: str) -> Hypergraph:
-    from tfhnn.io import read_hypergraph
-
-    return read_hypergraph(path, **groups_options(args))
-
-
 def read_candidates(args: Namespace, path: str) -> Hypergraph:
     """Groups to score or complete. The options for the main file's layout do not apply."""
-    from tfhnn import io
-
     shared = "group_column", "member_column", "list_separator", "encoding"
-    return io.read_candidates(path, **{name: getattr(args, name) for name in shared})
+    return tfhnn.io.read_candidates(path, **{name: getattr(args, name) for name in shared})
 
 
 def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
@@ -95,7 +92,7 @@ def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
     option = vars(args).get
     features = option("features")
     if hg is None:
-        hg = read_groups(args, args.groups)
+        hg = tfhnn.read_hypergraph(args.groups, **groups_options(args))
         is_hif = option("format") == "hif" or (option("format") is None and is_json(args.groups))
         features = features or (args.groups if is_hif else None)
     feature_file = FeatureFile(
@@ -110,3 +107,16 @@ def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
     label_file = LabelFile(option("labels"), option("label_column"), option("labels_sheet"))
     wanted = label_file if "labels" in args else None
     return Inputs(*join_files(hg, feature_file, wanted, option("id_column"), option("encoding")))
+
+
+def load(args: Namespace) -> tuple[Inputs, Dataset | None]:
+    """The inputs that the options name, and the public data set if `groups` names one."""
+    if Path(args.groups).exists() or args.groups not in tfhnn.datasets.NAMES:
+        return load_inputs(args), None
+    data = tfhnn.datasets.load(args.groups, seed=vars(args).get("seed", 0))
+    inputs = load_inputs(args, data.hypergraph)
+    if not args.features and not args.no_features:
+        if data.synthetic_features:
+            say("This set's features are its one-hot labels plus noise, as in the paper.")
+        inputs = inputs._replace(X=data.features)
+    return inputs, data

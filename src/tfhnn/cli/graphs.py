@@ -1,19 +1,21 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from tfhnn.cli import files, shared
-from tfhnn.errors import InputError
+import tfhnn
+from tfhnn.cli import files, options
+from tfhnn.cli.messages import say
+from tfhnn.errors import InputError, examples
 
 
 def add_command(commands: Any) -> None:
-    parser = shared.add_parser(commands, "classify-hypergraphs", run, "label whole hypergraphs")
+    parser = options.add_parser(commands, "classify-hypergraphs", run, "label whole hypergraphs")
     add = parser.add_argument
     add("groups", metavar="TABLE", help="memberships, with a column that names the hypergraph")
     add("--labels", metavar="FILE", required=True, help="a table of hypergraphs and their labels")
     files.add_groups_options(parser)
     add_column_option(parser)
-    shared.add_output(parser)
-    shared.add_fit_options(parser)
+    options.add_output(parser)
+    options.add_fit_options(parser)
 
 
 def add_column_option(parser: ArgumentParser) -> None:
@@ -26,8 +28,6 @@ def add_column_option(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     """Learn from the labelled hypergraphs, and write hypergraph,label,probability for all."""
-    import tfhnn
-    from tfhnn.errors import examples
     from tfhnn.inputs.tables import as_nodes
 
     hypergraphs = _read(args)
@@ -38,7 +38,7 @@ def run(args: Namespace) -> None:
         raise InputError(f"{args.groups} has no hypergraph {examples(unknown)}. Check the labels")
     model = tfhnn.HypergraphClassifier(random_state=args.seed)
     model.fit([hypergraphs[name] for name in labels], list(labels.values()))
-    shared.say(model.summary_)
+    say(model.summary_)
     if args.save:
         model.save(args.save)
     _write(model, hypergraphs, labels, args)
@@ -56,8 +56,8 @@ def predict(model: Any, args: Namespace) -> None:
 def _read(args: Namespace) -> dict[Any, Any]:
     from tfhnn.io import read_hypergraphs
 
-    options = files.groups_options(args)
-    return read_hypergraphs(args.groups, hypergraph_column=args.hypergraph_column, **options)
+    layout = files.groups_options(args)
+    return read_hypergraphs(args.groups, hypergraph_column=args.hypergraph_column, **layout)
 
 
 def _write(model: Any, hypergraphs: dict[Any, Any], known: dict[Any, Any], args: Namespace) -> None:

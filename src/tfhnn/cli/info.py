@@ -1,12 +1,14 @@
 from argparse import Namespace
 from typing import Any
 
-from tfhnn.cli import files, shared
+import tfhnn
+from tfhnn.cli import files, options
+from tfhnn.errors import examples
 
 
 def add_command(commands: Any) -> None:
-    parser = shared.add_parser(commands, "info", run, "describe a file of groups or a saved model")
-    shared.add_groups(parser, ", or a saved model")
+    parser = options.add_parser(commands, "info", run, "describe a file of groups or a saved model")
+    options.add_groups(parser, ", or a saved model")
     files.add_labels_options(parser)
 
 
@@ -24,14 +26,13 @@ def _data_facts(args: Namespace) -> dict[str, Any]:
 
     import numpy as np
 
-    from tfhnn.errors import examples
     from tfhnn.inputs import FeatureEncoder
 
     def spread(values: Any) -> str:
         low, middle, high = np.percentile(values, [0, 50, 100]) if len(values) else (0, 0, 0)
         return f"{low:,.8g} to {high:,.8g}, median {middle:,.8g}"
 
-    (hg, X, labels), data = shared.load(args)
+    (hg, X, labels), data = files.load(args)
     counts = np.bincount(hg.members, minlength=hg.n_nodes)
     facts = {
         "nodes": hg.n_nodes,
@@ -58,8 +59,6 @@ def _data_facts(args: Namespace) -> dict[str, Any]:
 
 
 def _model_facts(path: str) -> dict[str, Any]:
-    import tfhnn
-    from tfhnn.errors import examples
 
     model = tfhnn.load(path)
     facts = {"model": repr(model)}

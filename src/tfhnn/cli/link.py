@@ -1,7 +1,8 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from tfhnn.cli import files, shared
+import tfhnn
+from tfhnn.cli import files, models, options
 from tfhnn.errors import InputError
 
 
@@ -11,11 +12,11 @@ def add_command(commands: Any) -> None:
     actions = parent.add_subparsers(title="actions", metavar="ACTION", required=True)
 
     def action(name: str, run: Any, summary: str) -> ArgumentParser:
-        parser = shared.add_parser(actions, name, run, summary)
-        shared.add_groups(parser, "" if run is evaluate else ", or a model written by --save")
-        shared.add_output(parser)
-        shared.add_fit_options(parser)
-        shared.add_model_choice(parser)
+        parser = options.add_parser(actions, name, run, summary)
+        options.add_groups(parser, "" if run is evaluate else ", or a model written by --save")
+        options.add_output(parser)
+        options.add_fit_options(parser)
+        models.add_model_choice(parser)
         return parser
 
     add = action("score", score, "say how likely each candidate group is").add_argument
@@ -32,9 +33,7 @@ def add_command(commands: Any) -> None:
 
 
 def _unfitted(args: Namespace) -> Any:
-    import tfhnn
-
-    return shared.make_model(args, tfhnn.LinkPredictor, tfhnn.TFHNNLinkPredictor)
+    return models.make_model(args, "LinkPredictor", "TFHNNLinkPredictor")
 
 
 def _fitted(args: Namespace, groups: Any = ()) -> tuple[Any, list[list[Any]]]:
@@ -44,13 +43,13 @@ def _fitted(args: Namespace, groups: Any = ()) -> tuple[Any, list[list[Any]]]:
 
     if not is_model(args.groups):
         model = _unfitted(args)
-        (hg, X, _), _ = shared.load(args)
+        (hg, X, _), _ = files.load(args)
         groups = _as_nodes(hg, groups)  # an unknown id should not wait for the fit
         model.fit(hg, X)
     elif args.features:
         raise InputError("a saved link model holds its features. Leave out --features")
     else:
-        model = shared.load_model(args.groups, LinkModel, "`tfhnn link`")
+        model = models.load_model(args.groups, LinkModel, "`tfhnn link`")
         groups = _as_nodes(model.hypergraph_, groups)
     if args.save:
         model.save(args.save)
@@ -106,13 +105,12 @@ def propose(args: Namespace) -> None:
 
 def evaluate(args: Namespace) -> None:
     """Hold out distinct groups, fit on the rest, and write AUC, average precision, hits@10, MRR."""
-    import tfhnn
     from tfhnn.io import read_times
 
     if args.save:
         raise InputError("evaluate fits on a part of the groups. Use --save with another action")
     model, times = _unfitted(args), None
-    (hg, X, _), _ = shared.load(args)
+    (hg, X, _), _ = files.load(args)
     if args.time_column:
         times = read_times(args.groups, args.time_column, **files.groups_options(args))
     split = {"share": args.share, "times": times, "random_state": args.seed}

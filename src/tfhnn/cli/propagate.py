@@ -2,14 +2,16 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from tfhnn.cli import shared
+import tfhnn
+from tfhnn.cli import cluster, files, options
+from tfhnn.cli.messages import say
 from tfhnn.errors import InputError
 
 
 def add_command(commands: Any) -> None:
-    parser = shared.add_parser(commands, "propagate", run, "pass features along the groups")
-    shared.add_groups(parser)
-    shared.add_output(parser, ".csv, .parquet, .json, .npz, or on disk throughout: .npy or .zarr")
+    parser = options.add_parser(commands, "propagate", run, "pass features along the groups")
+    options.add_groups(parser)
+    options.add_output(parser, ".csv, .parquet, .json, .npz, or on disk throughout: .npy or .zarr")
     add = parser.add_argument
     add("--hops", type=hops, default=2, help="a whole number or inf (default: 2)")
     add("--alpha", type=float, default=0.3, help="the share taken back each hop (default: 0.3)")
@@ -17,7 +19,7 @@ def add_command(commands: Any) -> None:
     add("--exact", action="store_true", help="run every hop, not a shorter polynomial")
     add("--memory", metavar="SIZE", help="a limit on scratch space, such as 4GB")
     add("--device", help="compute with PyTorch on this device, such as cuda")
-    shared.add_scheduler(parser)
+    cluster.add_scheduler(parser)
 
 
 def hops(text: str) -> float:
@@ -26,22 +28,21 @@ def hops(text: str) -> float:
 
 def run(args: Namespace) -> None:
     """Write Z = S X: each node's features, mixed with those of the nodes near it."""
-    import tfhnn
     from tfhnn.inputs import FeatureEncoder, join_features
     from tfhnn.io import write_matrix
 
-    (hg, given, _), _ = shared.load(args)
+    (hg, given, _), _ = files.load(args)
     if given is None:
         raise InputError("there are no features to propagate. Give --features FILE")
     given = join_features(hg, given)
     encoder = FeatureEncoder.fit(hg, given)
     X = encoder.transform(hg, given, check_finite=False)
     on_disk = Path(args.output or "").suffix in (".npy", ".zarr")
-    options = {"operator": args.operator, "memory": args.memory, "device": args.device}
-    options |= {"out": args.output if on_disk else None, "tolerance": 0 if args.exact else 1e-6}
-    with shared.on_cluster(args.scheduler, X) as held:
-        Z = tfhnn.propagate(hg, held, args.hops, args.alpha, **options)
+    settings = {"operator": args.operator, "memory": args.memory, "device": args.device}
+    settings |= {"out": args.output if on_disk else None, "tolerance": 0 if args.exact else 1e-6}
+    with cluster.on_cluster(args.scheduler, X) as held:
+        Z = tfhnn.propagate(hg, held, args.hops, args.alpha, **settings)
         if not on_disk:
             write_matrix(hg.nodes, Z, args.output, names=encoder.names)
         elif encoder.columns is not None:
-            shared.say("This file has no ids. To keep them with the rows, write .npz or .parquet.")
+            say("This file has no ids. To keep them with the rows, write .npz or .parquet.")

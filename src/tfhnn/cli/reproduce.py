@@ -9,6 +9,7 @@ from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 from tfhnn.cli import files
+from tfhnn.cli.messages import say
 from tfhnn.errors import InputError, TFHNNError, check_choice, check_integer, require
 from tfhnn.reproduce.catalogue import DATASETS, EXPERIMENTS, OWN, QUICK_DATASETS, QUICK_EPOCHS
 
@@ -107,7 +108,7 @@ def run(args: Namespace) -> None:
 
     failed = [] if args.report_only else study.complete(runs)
     sys.stdout.write(write_report(study, chosen, args.clock))
-    print(f"Wrote results.csv, results.md and the plots to {folder}", file=sys.stderr)
+    say(f"Wrote results.csv, results.md and the plots to {folder}")
     if failed:
         raise TFHNNError(f"{len(failed)} of {len(runs)} runs failed. The warnings say why")
 

@@ -1,0 +1,29 @@
+"""Options that several commands have in common."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from tfhnn.cli import files
+
+
+def add_parser(commands: Any, name: str, run: Any, summary: str) -> ArgumentParser:
+    parser = commands.add_parser(name, help=summary, description=run.__doc__)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_groups(parser: ArgumentParser, also: str = "", **options: Any) -> None:
+    text = f"a file of groups, or a public data set such as cora-ca{also}"
+    parser.add_argument("groups", metavar="GROUPS", help=text, **options)
+    files.add_groups_options(parser)
+    files.add_features_options(parser)
+
+
+def add_output(parser: ArgumentParser, kinds: str = ".csv, .parquet or .json") -> None:
+    text = f"{kinds} (default: CSV on standard output)"
+    parser.add_argument("-o", "--output", metavar="FILE", help=text)
+
+
+def add_fit_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--save", metavar="FILE", help="keep the fitted model in this file")
+    parser.add_argument("--seed", type=int, default=0, help="the random seed (default: 0)")
