@@ -182,3 +182,13 @@ def test_categories_stay_categories_in_a_later_file(run):
     again = run("predict s baskets.csv --features more.csv")[0][:-1]
     before, after = ([float(row["probability"]) for row in found] for found in (rows, again))
     assert after == pytest.approx(before, abs=0.002)
+
+
+def test_predict_ignores_the_label_column_whether_or_not_it_is_there(run):
+    header, *lines = Path("features.csv").read_text().split()
+    # Read as a feature, text among so many numbers would be an error.
+    graded = [f"{line},{i % 2 if i % 50 else 'other'}" for i, line in enumerate(lines)]
+    Path("graded.csv").write_text("\n".join([f"{header},grade", *graded]))
+    rows, _ = run("classify baskets.csv --features graded.csv --label-column grade --save graded")
+    for table in ("graded.csv", "features.csv"):
+        assert run(f"predict graded baskets.csv --features {table} --label-column grade")[0] == rows

@@ -47,6 +47,14 @@ def test_nodes_in_no_group_are_kept_and_counted(load, saved):
         feature_matrix(hg, X)
 
 
+@pytest.mark.parametrize("labels", ["", "--labels x.csv"])
+def test_one_file_of_labels_and_features_gives_one_note(load, saved, labels):
+    saved("id,x,label\na,1,red\ny,2,\nz,3,blue\n", "x.csv")
+    with pytest.warns(DataWarning, match="2 of its 3 ids are in no group") as caught:
+        hg, _, known = load(f"letters.csv --features x.csv {labels}")
+    assert (len(caught), hg.nodes[-2:], known) == (1, ("y", "z"), {"a": "red", "z": "blue"})
+
+
 @pytest.mark.parametrize("option", ["--features", "--labels"])
 def test_a_join_that_matches_nothing(load, saved, option):
     saved("node,x\nA,1\nB,2\n", "x.csv")

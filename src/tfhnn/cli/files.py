@@ -104,9 +104,14 @@ def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
         sheet=option("features_sheet"),
         decimal=option("decimal"),
     )
-    label_file = LabelFile(option("labels"), option("label_column"), option("labels_sheet"))
-    wanted = label_file if "labels" in args else None
-    return Inputs(*join_files(hg, feature_file, wanted, option("id_column"), option("encoding")))
+    label_file = LabelFile(
+        option("labels"),
+        used="labels" in args,
+        column=option("label_column"),
+        sheet=option("labels_sheet"),
+    )
+    joined = join_files(hg, feature_file, label_file, option("id_column"), option("encoding"))
+    return Inputs(*joined)
 
 
 def load(args: Namespace) -> tuple[Inputs, Dataset | None]:

@@ -10,6 +10,9 @@ def add_command(commands: Any) -> None:
     parser = options.add_parser(commands, "predict", run, "apply a saved classifier")
     parser.add_argument("saved", metavar="MODEL", help="a file written by --save")
     options.add_groups(parser, " (default: the groups of the fit)", nargs="?")
+    parser.add_argument(
+        "--label-column", metavar="NAME", help="a column of labels among the features, to ignore"
+    )
     graphs.add_column_option(parser)
     classify.add_prediction_options(parser)
 

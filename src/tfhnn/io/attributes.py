@@ -162,6 +162,9 @@ class NodeTable:
         refuse(self.table, self.id_column, ids.is_null(), "should name a node. Fill it in")
         return ids
 
+    def distinct_nodes(self) -> list[Any]:
+        return self._nodes().unique(maintain_order=True).to_list()
+
     def label_column(self, given: str | None) -> str:
         found = find_column(self.columns, given, names.LABEL, "label_column")
         if found is None and len(self.columns) != 1:

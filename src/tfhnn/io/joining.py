@@ -32,6 +32,7 @@ class FeatureFile:
 @dataclass(frozen=True)
 class LabelFile:
     path: str | None  # None if the labels are among the features
+    used: bool = True  # False if the column is named only to keep it out of the features
     column: str | None = None
     sheet: str | None = None
 
@@ -39,12 +40,12 @@ class LabelFile:
 def join_files(
     hg: Hypergraph,
     features: FeatureFile,
-    labels: LabelFile | None,
+    labels: LabelFile,
     id_column: str | None = None,
     encoding: str | None = None,
 ) -> tuple[Hypergraph, Any, dict[Any, Any] | None]:
     """The hypergraph with every node that any file names, its features and its labels."""
-    given = [name for name in (id_column, labels and labels.column) if name]
+    given = [name for name in (id_column, labels.column) if name]
 
     def open_nodes(path: str | None, sheet: str | None, second: bool = False) -> NodeTable | None:
         if path is None or arrays.is_array(path):
@@ -53,12 +54,14 @@ def join_files(
             return NodeTable.read(path, hg, id_column, given, None, None, encoding, sheet, second)
 
     table = open_nodes(features.path, features.sheet)
-    known, label_column = None, None
-    if labels is not None:
-        source = open_nodes(labels.path, labels.sheet, table is not None) if labels.path else table
+    X, known, label_column = None, None, labels.column
+    if labels.used:
+        apart = labels.path and (labels.path, labels.sheet) != (features.path, features.sheet)
+        source = open_nodes(labels.path, labels.sheet, table is not None) if apart else table
         known, label_column = _labels(hg, labels, source, features.path)
-    X = None
-    if known is not None and labels is not None:
+    if known is not None:
+        if features.used and table is not None and source is table:  # one note for the one file
+            hg, _ = _with_nodes(hg, table.distinct_nodes(), features.path)
         hg, ids = _with_nodes(hg, list(known), labels.path or features.path)
         known = dict(zip(ids, known.values(), strict=True))
     if features.used and table is not None:
