@@ -192,3 +192,11 @@ def test_predict_ignores_the_label_column_whether_or_not_it_is_there(run):
     rows, _ = run("classify baskets.csv --features graded.csv --label-column grade --save graded")
     for table in ("graded.csv", "features.csv"):
         assert run(f"predict graded baskets.csv --features {table} --label-column grade")[0] == rows
+
+
+def test_partials_of_one_member_whose_name_has_a_space(run):
+    Path("spaced.csv").write_text(Path("baskets.csv").read_text().replace("product-", "product "))
+    Path("one.txt").write_text("product 001\n")
+    rows, _ = run("link complete spaced.csv --partials one.txt --save spaced")
+    expected = tfhnn.load("spaced").complete(["product 001"])
+    assert [row["node"] for row in rows] == [*dict(expected)]

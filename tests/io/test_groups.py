@@ -6,7 +6,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from tfhnn import DataWarning, InputError, read_hypergraph
+from tfhnn import DataWarning, Hypergraph, InputError, read_hypergraph
 from tfhnn.io import read_candidates, read_hypergraphs, read_times
 
 LONG = "12345678901234567890123"
@@ -262,6 +262,32 @@ def test_candidates_may_be_pairs_or_single_nodes(saved):
     for text in ("b,a\nb,c\n", "group,node\nq,b\nq,a\np,b\np,c\n"):
         assert read_candidates(saved(text)).hyperedges == [("b", "a"), ("b", "c")]
     assert read_candidates(saved("b\na\n"), member_column="sku").hyperedges == [("b",), ("a",)]
+
+
+CITIES = Hypergraph([["New York", "Salt Lake City", "Oslo", "Rome", "York"]])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("New York\n", [("New York",)]),
+        ("Salt Lake City\nOslo\n New York \n", [("Salt Lake City",), ("Oslo",), ("New York",)]),
+        ("New York\nNew Yrok\n", [("New York",), ("New Yrok",)]),
+        ("Oslo Rome\nYork\n", [("Oslo", "Rome"), ("York",)]),
+        ('"New York" Oslo\n', [("New York", "Oslo")]),
+        ("New York\n" * 9 + "Oslo,Rome\n", [("New York",)] * 9 + [("Oslo", "Rome")]),
+    ],
+)
+def test_known_nodes_settle_the_spaces_in_candidates(saved, text, expected):
+    assert read_candidates(saved(text), hg=CITIES).hyperedges == expected
+
+
+def test_a_candidate_that_is_one_node_and_also_two(saved):
+    hg = CITIES.with_nodes(["New"])
+    with pytest.raises(InputError, match="'New York' could be one member or several"):
+        read_candidates(saved("New York\n"), hg=hg)
+    assert read_candidates(saved('"New York"\n'), hg=hg).hyperedges == [("New York",)]
+    assert read_candidates(saved("New,York\n"), hg=hg).hyperedges == [("New", "York")]
 
 
 def test_times(saved):

@@ -78,10 +78,10 @@ def groups_options(args: Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in _GROUPS_OPTIONS if name in args}
 
 
-def read_candidates(args: Namespace, path: str) -> Hypergraph:
+def read_candidates(args: Namespace, path: str, hg: Hypergraph) -> Hypergraph:
     """Groups to score or complete. The options for the main file's layout do not apply."""
     shared = "group_column", "member_column", "list_separator", "encoding"
-    return tfhnn.io.read_candidates(path, **{name: getattr(args, name) for name in shared})
+    return tfhnn.io.read_candidates(path, hg=hg, **{name: getattr(args, name) for name in shared})
 
 
 def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from typing import Any
 
 import tfhnn
@@ -36,24 +37,28 @@ def _unfitted(args: Namespace) -> Any:
     return models.make_model(args, "LinkPredictor", "TFHNNLinkPredictor")
 
 
-def _fitted(args: Namespace, groups: Any = ()) -> tuple[Any, list[list[Any]]]:
-    """The model, and `groups` in its own ids."""
+def _open(args: Namespace) -> tuple[Any, Callable[[], Any]]:
+    """The hypergraph, and a call for the fitted model: an unknown id should not wait for a fit."""
     from tfhnn.archive import is_model
     from tfhnn.links.base import LinkModel
 
-    if not is_model(args.groups):
+    if not (is_saved := is_model(args.groups)):
         model = _unfitted(args)
         (hg, X, _), _ = files.load(args)
-        groups = _as_nodes(hg, groups)  # an unknown id should not wait for the fit
-        model.fit(hg, X)
     elif args.features:
         raise InputError("a saved link model holds its features. Leave out --features")
     else:
         model = models.load_model(args.groups, LinkModel, "`tfhnn link`")
-        groups = _as_nodes(model.hypergraph_, groups)
-    if args.save:
-        model.save(args.save)
-    return model, groups
+        hg = model.hypergraph_
+
+    def fitted() -> Any:
+        if not is_saved:
+            model.fit(hg, X)
+        if args.save:
+            model.save(args.save)
+        return model
+
+    return hg, fitted
 
 
 def _as_nodes(hg: Any, groups: Any) -> list[list[Any]]:
@@ -66,53 +71,50 @@ def _as_nodes(hg: Any, groups: Any) -> list[list[Any]]:
     return [[node_of[node] for node in group] for group in groups]
 
 
-def _write(columns: dict[str, Any], args: Namespace) -> None:
-    from tfhnn.io import write_table
-
-    write_table(columns, args.output)
-
-
 def score(args: Namespace) -> None:
     """Write group,members,score for each candidate, in the order given."""
-    candidates = files.read_candidates(args, args.candidates)
-    model, members = _fitted(args, candidates.hyperedges)
-    scores = model.score_hyperedges(members)
-    _write({"group": candidates.hyperedge_ids, "members": members, "score": scores}, args)
+    hg, fitted = _open(args)
+    candidates = files.read_candidates(args, args.candidates, hg)
+    members = _as_nodes(hg, candidates.hyperedges)
+    scores = fitted().score_hyperedges(members)
+    columns = {"group": candidates.hyperedge_ids, "members": members, "score": scores}
+    tfhnn.io.write_table(columns, args.output)
 
 
 def complete(args: Namespace) -> None:
     """Write node,score for the nodes most likely to join a group, best first."""
     if bool(args.members) == bool(args.partials):
         raise InputError("name the members of one group, or give --partials FILE, but not both")
-    partials = files.read_candidates(args, args.partials) if args.partials else None
-    model, groups = _fitted(args, partials.hyperedges if partials else [args.members])
-    answers = model.complete_many(groups, args.k)
+    hg, fitted = _open(args)
+    partials = files.read_candidates(args, args.partials, hg) if args.partials else None
+    groups = _as_nodes(hg, partials.hyperedges if partials else [args.members])
+    answers = fitted().complete_many(groups, args.k)
     columns = {}
     if partials:
         named = zip(partials.hyperedge_ids, answers, strict=True)
         columns["group"] = [name for name, answer in named for _ in answer]
     columns["node"] = [node for answer in answers for node, _ in answer]
     columns["score"] = [round(share, 6) for answer in answers for _, share in answer]
-    _write(columns, args)
+    tfhnn.io.write_table(columns, args.output)
 
 
 def propose(args: Namespace) -> None:
     """Write members,score for likely groups that are not in the data, best first."""
-    proposals = _fitted(args)[0].propose(args.k)
+    _, fitted = _open(args)
+    proposals = fitted().propose(args.k)
     members = [list(group) for group, _ in proposals]
-    _write({"members": members, "score": [value for _, value in proposals]}, args)
+    columns = {"members": members, "score": [value for _, value in proposals]}
+    tfhnn.io.write_table(columns, args.output)
 
 
 def evaluate(args: Namespace) -> None:
     """Hold out distinct groups, fit on the rest, and write AUC, average precision, hits@10, MRR."""
-    from tfhnn.io import read_times
-
     if args.save:
         raise InputError("evaluate fits on a part of the groups. Use --save with another action")
     model, times = _unfitted(args), None
     (hg, X, _), _ = files.load(args)
     if args.time_column:
-        times = read_times(args.groups, args.time_column, **files.groups_options(args))
+        times = tfhnn.io.read_times(args.groups, args.time_column, **files.groups_options(args))
     split = {"share": args.share, "times": times, "random_state": args.seed}
     figures = vars(tfhnn.evaluate_links(model, hg, X, **split))
-    _write({name: [round(value, 4)] for name, value in figures.items()}, args)
+    tfhnn.io.write_table({name: [round(value, 4)] for name, value in figures.items()}, args.output)

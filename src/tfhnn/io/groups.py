@@ -15,7 +15,7 @@ from tfhnn.io.columns import Columns, Extra, memberships
 from tfhnn.io.files import is_path, reading
 from tfhnn.io.grid import ROW, TITLE_ROWS, Grid, Row, open_table
 from tfhnn.io.headers import is_number, under_header
-from tfhnn.io.lines import line_memberships
+from tfhnn.io.lines import keeping_names_whole, line_memberships
 from tfhnn.io.memberships import as_ids, assemble, factorise
 from tfhnn.io.values import as_dates, decimal_mark, numbers_in, refuse
 
@@ -77,15 +77,18 @@ def read_hypergraph(
         return assemble(_rows(source, columns, None, format, separator, encoding, sheet))
 
 
-def read_candidates(source: Any, *, encoding: str | None = None, **columns: Any) -> Hypergraph:
+def read_candidates(
+    source: Any, *, hg: Hypergraph | None = None, encoding: str | None = None, **columns: Any
+) -> Hypergraph:
     """Read groups to be scored or completed, in the file's order and with no weights.
 
     These are often all pairs or all single nodes, so a file with no known header is one group a
-    line. `columns` are the options of `read_hypergraph` that name columns.
+    line. The nodes of `hg` tell whether a line such as ``New York`` is one member or two.
+    `columns` are the options of `read_hypergraph` that name columns.
     """
     with reading(source):
         options = Columns(**columns, weighted=False)
-        return assemble(_rows(source, options, None, None, None, encoding, None, assume_lines=True))
+        return assemble(_rows(source, options, encoding=encoding, assume_lines=True, known=hg))
 
 
 def read_hypergraphs(
@@ -158,12 +161,13 @@ def _rows_with(
 def _rows(
     source: Any,
     columns: Columns,
-    extra: Extra | None,
-    format: str | None,
-    separator: str | None,
-    encoding: str | None,
-    sheet: str | None,
+    extra: Extra | None = None,
+    format: str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
     assume_lines: bool = False,
+    known: Hypergraph | None = None,
 ) -> pl.DataFrame:
     """A row for each membership, as `assemble` takes them."""
     if format is not None:
@@ -178,14 +182,15 @@ def _rows(
         format = format or ("lines" if cornell.is_hyperedges(source) else None)
     table = open_table(source, separator, encoding, sheet)
     if isinstance(table, Grid):
-        grid, separator = table, table.separator
+        grid = table if known is None else keeping_names_whole(table, known)
+        separator = grid.separator
         if not grid.head:
             raise InputError("the file is empty. Check that it is the right one")
         header = None if format in ("lines", "named-lines") else _find_header(grid, columns)
         if header is not None:
             table = under_header(grid, header)
         elif assume_lines or format in ("lines", "named-lines"):
-            return line_memberships(grid, format or "lines")
+            return line_memberships(grid, format or "lines", known)
         elif columns.given:
             raise InputError(
                 f"no header has the columns {examples(columns.given)}. The first row is "

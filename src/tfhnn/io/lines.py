@@ -6,6 +6,7 @@ import warnings
 import polars as pl
 
 from tfhnn.errors import DataWarning, InputError, examples
+from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import names
 from tfhnn.inputs.names import flag
 from tfhnn.io.grid import ROW, TITLE_ROWS, Grid, Row
@@ -18,11 +19,39 @@ PAIR_HEADERS = (["source", "target"], ["from", "to"], ["src", "dst"])
 _NUMBER = r"^-?[\d.,]+$"
 
 
-def line_memberships(grid: Grid, format: str | None) -> pl.DataFrame:
-    """The rows that `assemble` takes. With no `format`, refuse what could be another layout."""
+def keeping_names_whole(grid: Grid, known: Hypergraph) -> Grid:
+    """`grid`, with one cell a line if its spaces are within the names of `known` nodes."""
+    if grid.separator != " ":
+        return grid
+    lines = as_ids(pl.read_lines(grid.data).to_series().str.strip_chars(), text=True)
+    spaced = lines.filter(lines.str.contains(" "))
+    whole = spaced.filter(known.find(spaced.to_list()) >= 0)
+    if whole.is_empty():
+        return grid
+    if _are_nodes(known, " ".join(spaced).split()):
+        raise InputError(
+            f"{examples(whole, 1)} could be one member or several. Put commas between members, or "
+            "quotation marks around a name"
+        )
+    return Grid(grid.data, "\0")  # no text holds a zero byte
+
+
+def _are_nodes(known: Hypergraph | None, ids: list[str]) -> bool:
+    return known is not None and bool((known.find(ids) >= 0).all())
+
+
+def line_memberships(
+    grid: Grid, format: str | None, known: Hypergraph | None = None
+) -> pl.DataFrame:
+    """The rows that `assemble` takes. With no `format`, refuse what could be another layout.
+
+    Cells that are `known` nodes need no guessing: they are no title, and were rightly separated.
+    """
     cells = grid.cells()
     cells = cells.with_columns(as_ids(cells["cell"], text=True))
     for row, following in zip(grid.head[:TITLE_ROWS], grid.head[1:], strict=False):
+        if _are_nodes(known, row.cells):
+            break
         below = cells.slice(row.n_filled, SAMPLE_CELLS)["cell"]
         implied = _format_under(row.cells, below, forced=format is not None)
         if not implied and not _is_title(grid, row, following, below):
@@ -35,7 +64,8 @@ def line_memberships(grid: Grid, format: str | None) -> pl.DataFrame:
             break
         message = f"row {row.number} is read as a title, not a group: {examples(row.cells)}"
         warnings.warn(message, DataWarning, stacklevel=2)
-    if grid.guessed and b'"' not in grid.data:
+    settled = _are_nodes(known, cells["cell"].head(SAMPLE_CELLS).to_list())
+    if grid.guessed and not settled and b'"' not in grid.data:
         _check_separator(grid)
     if format is None:
         _check_layout(cells)
