@@ -230,6 +230,16 @@ class Hypergraph:
             weighted_members=True,
         )
 
+    def renamed(self, names: Mapping[Any, Hashable]) -> "Hypergraph":
+        """This hypergraph with each node under its new name. A node that has none keeps its id."""
+        return Hypergraph.from_incidence(
+            self.incidence(),
+            nodes=[names.get(node, node) for node in self.nodes],
+            weights=self.weights,
+            hyperedge_ids=self.hyperedge_ids,
+            weighted_members=True,
+        )
+
     def reweighted(
         self, *, weights: ArrayLike | None = None, member_weights: ArrayLike | None = None
     ) -> "Hypergraph":

@@ -200,3 +200,21 @@ def test_partials_of_one_member_whose_name_has_a_space(run):
     rows, _ = run("link complete spaced.csv --partials one.txt --save spaced")
     expected = tfhnn.load("spaced").complete(["product 001"])
     assert [row["node"] for row in rows] == [*dict(expected)]
+
+
+def test_a_cornell_set_by_name(run):
+    Path("toy").mkdir()
+    Path("toy/hyperedges-toy.txt").write_text("1,2\n3,4,5\n")
+    Path("toy/node-names-toy.txt").write_text("Al Li\nBo\nAl Li\nDi\nEd\n")
+    Path("toy/by-number.txt").write_text("1\n1\n2\n2\n2\n")
+    Path("toy/by-name.csv").write_text("node,label\nBo,1\nAl Li (3),2\nEd,2\n")
+    np.save("toy/y.npy", [1, 1, 2, 2, 2])
+    np.save("toy/X.npy", np.arange(5.0))
+    expected = {"Al Li (1)": "1", "Bo": "1", "Al Li (3)": "2", "Di": "2", "Ed": "2"}
+    for labels in ("by-number.txt", "by-name.csv", "y.npy"):
+        rows, _ = run(f"classify toy --node-names --labels toy/{labels}")
+        assert {row["node"]: row["label"] for row in rows} == expected
+    rows, _ = run("propagate toy --node-names --features toy/X.npy --hops 0")
+    assert [(row["node"], float(row["x0"])) for row in rows] == [
+        *zip(expected, range(5), strict=True)
+    ]

@@ -1,13 +1,14 @@
 import gzip
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 
-from tfhnn import DataWarning, Hypergraph, InputError, read_hypergraph
-from tfhnn.io import read_candidates, read_hypergraphs, read_times
+from tfhnn import DataWarning, Hypergraph, InputError, read_features, read_hypergraph
+from tfhnn.io import read_candidates, read_hypergraphs, read_node_names, read_times
 
 LONG = "12345678901234567890123"
 GROUPS = [{"Zoë", "007", "7"}, {"7", "NA"}, {"1e3", "1000", LONG, "New York", "Zoë"}]
@@ -310,6 +311,42 @@ def test_cornell_formats(saved, tmp_path):
     saved(gzip.compress(b"2\n2\n"), "toy-nverts.txt.gz")
     with pytest.raises(InputError, match="do not agree"):
         read_hypergraph(path)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"hyperedges-toy.txt": "1,2\n2,3,4\n", "node-names-toy.txt": "Al Li\nBo\nAl Li\n\n"},
+        {
+            "toy-nverts.txt": "2\n3\n",
+            "toy-simplices.txt": "1\n2\n2\n3\n4\n",
+            "toy-node-labels.txt": "3 Al Li\n1\tAl Li\n2 Bo\n4\n",
+        },
+    ],
+)
+def test_cornell_names(saved, tmp_path, files):
+    paths = [saved(text, name) for name, text in files.items()]
+    hg = read_hypergraph(tmp_path)
+    assert hg.nodes == ("1", "2", "3", "4")
+    for source in (tmp_path, paths[0]):
+        named = hg.renamed(read_node_names(source))
+        assert named.hyperedges == [("Al Li (1)", "Bo"), ("Bo", "Al Li (3)", "4")]
+    paths[-1].unlink()
+    with pytest.raises(InputError, match=f"no file of node names, {paths[-1].name}"):
+        read_node_names(tmp_path)
+    with pytest.raises(InputError, match="Cornell"):
+        read_node_names(saved("a,b\n"))
+    with pytest.raises(InputError, match="'2' more than once"):
+        hg.renamed({"1": "2"})
+
+
+@pytest.mark.parametrize("name", ["shop.xls", "shop.ods"])
+def test_other_workbooks(name):
+    path = Path(__file__).parent / "workbooks" / name  # written by xlwt and odfpy
+    hg = read_hypergraph(path, sheet="Orders")
+    assert (hg.hyperedge_ids, hg.hyperedges) == (("1", "2"), [("Zoë", "007"), ("7", "New York")])
+    assert hg.member_weights.tolist() == [2, 1.5, 1, 3]
+    assert read_features(path, sheet="Items").row(0) == ("Zoë", 1.5, datetime(2024, 1, 31), True)
 
 
 @pytest.mark.parametrize("name", ["house-committees", "congress-bills", "walmart-trips"])

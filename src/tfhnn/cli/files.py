@@ -90,11 +90,14 @@ def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
     from tfhnn.io.joining import FeatureFile, LabelFile, join_files
 
     option = vars(args).get
-    features = option("features")
+    features, encoding, names = option("features"), option("encoding"), None
     if hg is None:
         hg = tfhnn.read_hypergraph(args.groups, **groups_options(args))
         is_hif = option("format") == "hif" or (option("format") is None and is_json(args.groups))
         features = features or (args.groups if is_hif else None)
+    if option("node_names"):
+        names = tfhnn.io.read_node_names(args.groups, encoding=encoding)
+        hg = hg.renamed(names)
     feature_file = FeatureFile(
         features,
         used="features" in args and not option("no_features"),
@@ -110,8 +113,7 @@ def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
         column=option("label_column"),
         sheet=option("labels_sheet"),
     )
-    joined = join_files(hg, feature_file, label_file, option("id_column"), option("encoding"))
-    return Inputs(*joined)
+    return Inputs(*join_files(hg, feature_file, label_file, option("id_column"), encoding, names))
 
 
 def load(args: Namespace) -> tuple[Inputs, Dataset | None]:

@@ -15,6 +15,9 @@ def add_parser(commands: Any, name: str, run: Any, summary: str) -> ArgumentPars
 def add_groups(parser: ArgumentParser, also: str = "", **options: Any) -> None:
     text = f"a file of groups, or a public data set such as cora-ca{also}"
     parser.add_argument("groups", metavar="GROUPS", help=text, **options)
+    parser.add_argument(
+        "--node-names", action="store_true", help="call a Cornell set's nodes by name, not number"
+    )
     files.add_groups_options(parser)
     files.add_features_options(parser)
 

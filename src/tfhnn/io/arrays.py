@@ -1,6 +1,7 @@
 """NumPy, SciPy and Zarr files, and which node each of their rows belongs to."""
 
 import re
+from collections.abc import Mapping
 from io import BytesIO
 from tokenize import TokenError
 from typing import Any
@@ -14,6 +15,8 @@ from tfhnn.inputs.tables import WHOLE_NUMBER
 from tfhnn.io.files import as_utf8, is_path, read_bytes, suffix
 
 ID_KEYS = ("nodes", "node", "ids")
+
+NodeNames = Mapping[str, str] | None  # by number, where names have replaced the nodes' numbers
 
 
 def is_array(source: Any) -> bool:
@@ -68,10 +71,13 @@ def read_ids(path: Any, encoding: str | None) -> list[str]:
     return [line.strip() for line in lines if line.strip()]
 
 
-def numbered_ids(hg: Hypergraph | None, n_rows: int) -> list[Any]:
+def numbered_ids(hg: Hypergraph | None, n_rows: int, names: NodeNames = None) -> list[Any]:
     """The ids of rows that came with none: 0 to n - 1 or 1 to n, where only one of these fits."""
     if hg is None:
         return [str(row) for row in range(1, n_rows + 1)]  # the Cornell collection counts from 1
+    if names:
+        number_of = {name: number for number, name in names.items()}
+        return [names.get(number, number) for number in numbered_ids(hg.renamed(number_of), n_rows)]
     text = [str(node) for node in hg.nodes]
     if text and all(map(re.compile(WHOLE_NUMBER).fullmatch, text)):
         low, high = min(map(int, text)), max(map(int, text))

@@ -53,12 +53,18 @@ def read_labels(
     """
     with reading(source):
         if arrays.is_array(source):
-            values, ids = arrays.load(source, ("y", "labels"))
-            ids = ids or arrays.numbered_ids(hg, len(values))
-            return _as_text(by_node(ids, bare_labels(values, "the array"), range(len(ids))))
+            return array_labels(source, hg)
         given = [name for name in (id_column, label_column) if name]
         options = header, separator, encoding, sheet
         return NodeTable.read(source, hg, id_column, given, *options).labels(label_column, hg)
+
+
+def array_labels(
+    path: Any, hg: Hypergraph | None, node_names: arrays.NodeNames = None
+) -> dict[Any, str]:
+    values, ids = arrays.load(path, ("y", "labels"))
+    ids = ids or arrays.numbered_ids(hg, len(values), node_names)
+    return _as_text(by_node(ids, bare_labels(values, "the array"), range(len(ids))))
 
 
 def read_features(
@@ -174,11 +180,13 @@ class NodeTable:
             )
         return found or self.columns[0]
 
-    def labels(self, column: str | None, hg: Hypergraph | None) -> dict[Any, Any]:
+    def labels(
+        self, column: str | None, hg: Hypergraph | None, node_names: arrays.NodeNames = None
+    ) -> dict[Any, Any]:
         rows = self.table[ROW].to_list()
         if not self.columns and self.table.height:  # labels alone: an empty line keeps its place
             first = 1 if self.id_column == "column 1" else rows[0]
-            numbered = arrays.numbered_ids(hg, rows[-1] - first + 1)
+            numbered = arrays.numbered_ids(hg, rows[-1] - first + 1, node_names)
             ids, values = [numbered[row - first] for row in rows], self._ids(self.id_column)
         else:
             ids, values = self._nodes().to_list(), self._ids(self.label_column(column))

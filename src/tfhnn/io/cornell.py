@@ -1,6 +1,7 @@
 """The text formats of the Cornell collection, https://www.cs.cornell.edu/~arb/data/."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from tfhnn.errors import InputError
-from tfhnn.io.files import as_utf8, read_bytes
+from tfhnn.io.files import as_utf8, read_bytes, reading
 from tfhnn.io.grid import ROW
+from tfhnn.io.memberships import as_ids
 
 _TIMED = re.compile(r"(.*-)(?:nverts|simplices|times)(\.txt(?:\.gz)?)")
 
@@ -32,6 +34,48 @@ def file_in(folder: Path) -> Path:
     return found[0]
 
 
+def read_node_names(source: Any, *, encoding: str | None = None) -> dict[str, str]:
+    """Read the name of each node of a Cornell set by its number, for `Hypergraph.renamed`.
+
+    Nodes that share a name stay distinct: each gets its number too, as in ``Al Gore (17)``.
+
+    Parameters
+    ----------
+    source : path
+        The set's folder or its file of groups, as for `read_hypergraph`.
+    encoding : str, optional
+    """
+    with reading(source):
+        groups = file_in(Path(source)) if Path(source).is_dir() else Path(source)
+        path = _names_file(groups)
+    with reading(path):
+        lines = pl.read_lines(as_utf8(read_bytes(path), encoding)).to_series()
+        texts = as_ids(lines.str.strip_chars(), text=True).to_list()
+        if is_timed(groups):  # each line starts with its node's number
+            numbered = [re.split(r"\s+", f"{text} ", maxsplit=1) for text in texts]
+        else:
+            numbered = [[str(number), text] for number, text in enumerate(texts, 1)]
+    names = {number: name.strip() for number, name in numbered if name}
+    count = Counter(names.values())
+    return {n: name if count[name] == 1 else f"{name} ({n})" for n, name in names.items()}
+
+
+def _names_file(groups: Path) -> Path:
+    if is_timed(groups):
+        path = _companion(groups, "node-labels")
+    elif is_hyperedges(groups):  # beside these, "node-labels" holds classes
+        path = groups.with_name(groups.name.replace("hyperedges", "node-names", 1))
+    else:
+        raise InputError("node names come only with the files of a Cornell set. Name its folder")
+    if not path.exists():
+        raise InputError(f"the set has no file of node names, {path.name}. Use the numbers")
+    return path
+
+
+def _companion(path: Path, part: str) -> Path:
+    return path.with_name(_TIMED.sub(rf"\g<1>{part}\g<2>", path.name))
+
+
 def timed_memberships(path: Any, with_times: bool) -> pl.DataFrame:
     """The rows that `assemble` takes, and each group's time as `kept` if asked."""
     sizes = _part(path, "nverts", pl.UInt32).to_numpy()
@@ -45,7 +89,7 @@ def timed_memberships(path: Any, with_times: bool) -> pl.DataFrame:
 
 
 def _part(path: Any, part: str, dtype: Any) -> pl.Series:
-    path = Path(path).with_name(_TIMED.sub(rf"\g<1>{part}\g<2>", Path(path).name))
+    path = _companion(Path(path), part)
     try:
         lines = pl.read_csv(as_utf8(read_bytes(path)), has_header=False, schema={part: dtype})
     except pl.exceptions.PolarsError as error:

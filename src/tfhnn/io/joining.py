@@ -14,7 +14,7 @@ from tfhnn.inputs import names
 from tfhnn.inputs.features import warn_undescribed
 from tfhnn.inputs.tables import as_nodes
 from tfhnn.io import arrays, hif
-from tfhnn.io.attributes import NodeTable, read_labels
+from tfhnn.io.attributes import NodeTable, array_labels
 from tfhnn.io.files import reading
 
 
@@ -43,6 +43,7 @@ def join_files(
     labels: LabelFile,
     id_column: str | None = None,
     encoding: str | None = None,
+    node_names: arrays.NodeNames = None,
 ) -> tuple[Hypergraph, Any, dict[Any, Any] | None]:
     """The hypergraph with every node that any file names, its features and its labels."""
     given = [name for name in (id_column, labels.column) if name]
@@ -58,7 +59,7 @@ def join_files(
     if labels.used:
         apart = labels.path and (labels.path, labels.sheet) != (features.path, features.sheet)
         source = open_nodes(labels.path, labels.sheet, table is not None) if apart else table
-        known, label_column = _labels(hg, labels, source, features.path)
+        known, label_column = _labels(hg, labels, source, features.path, node_names)
     if known is not None:
         if features.used and table is not None and source is table:  # one note for the one file
             hg, _ = _with_nodes(hg, table.distinct_nodes(), features.path)
@@ -67,22 +68,27 @@ def join_files(
     if features.used and table is not None:
         hg, X = _table_features(hg, table, features, label_column, known or {})
     elif features.used and features.path is not None:
-        hg, X = _array_features(hg, features, encoding)
+        hg, X = _array_features(hg, features, encoding, node_names)
     return hg, X, known
 
 
 def _labels(
-    hg: Hypergraph, labels: LabelFile, table: NodeTable | None, features_path: str | None
+    hg: Hypergraph,
+    labels: LabelFile,
+    table: NodeTable | None,
+    features_path: str | None,
+    node_names: arrays.NodeNames,
 ) -> tuple[dict[Any, Any] | None, str | None]:
     """The labels, and the name of the column that they came from."""
     if table is None:
         if labels.column and not labels.path:
             raise InputError("--label-column needs a table. Name one with --labels or --features")
-        return (read_labels(labels.path, hg=hg) if labels.path else None), None
+        with reading(labels.path):
+            return (array_labels(labels.path, hg, node_names) if labels.path else None), None
     if not (labels.path or labels.column or names.matching(table.columns, names.LABEL[:1])):
         return None, None
     with reading(labels.path or features_path):
-        known = table.labels(labels.column, hg)
+        known = table.labels(labels.column, hg, node_names)
         return known, table.label_column(labels.column) if table.columns else table.id_column
 
 
@@ -129,12 +135,12 @@ def _table_features(
 
 
 def _array_features(
-    hg: Hypergraph, file: FeatureFile, encoding: str | None
+    hg: Hypergraph, file: FeatureFile, encoding: str | None, node_names: arrays.NodeNames
 ) -> tuple[Hypergraph, Any]:
     with reading(file.path):
         X, ids = arrays.load(file.path, ("X", "x", "features"))
         ids = arrays.read_ids(file.ids, encoding) if file.ids else ids
-        ids = ids or arrays.numbered_ids(hg, X.shape[0])
+        ids = ids or arrays.numbered_ids(hg, X.shape[0], node_names)
         if not len(ids) == len(set(ids)) == X.shape[0]:
             raise InputError(
                 f"it has {X.shape[0]:,} rows, but {len(ids):,} ids, {len(set(ids)):,} of them "
