@@ -40,14 +40,22 @@ def best_time(function, *args, budget=1.0):
     return result, min(times)
 
 
-def header(*columns):
+def machine():
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
     cpu = next((line.split(": ")[1] for line in lines if "model name" in line), platform.machine())
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "numba"))
-    print(f"\n{cpu}, {os.cpu_count()} cores; {libraries}\n")
-    row(*columns)
-    row(*["---"] * len(columns))
+    return f"{cpu}, {os.cpu_count()} cores; {libraries}"
+
+
+def header(*titles):
+    print(f"\n{machine()}\n")
+    columns(*titles)
+
+
+def columns(*titles):
+    row(*titles)
+    row(*["---"] * len(titles))
 
 
 def row(*cells):
