@@ -8,7 +8,7 @@ entered from two threads, die after a fork, and change PyTorch's thread count.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
@@ -88,7 +88,7 @@ def threads(count: int) -> Iterator[Mapper]:
     if count == 1:
         yield map
     else:
-        with ThreadPoolExecutor(count) as pool:
+        with futures.ThreadPoolExecutor(count) as pool:
             yield pool.map
 
 

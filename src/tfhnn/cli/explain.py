@@ -2,6 +2,7 @@ from argparse import Namespace
 from typing import Any
 
 import tfhnn
+from tfhnn import jit
 from tfhnn.cli import models, options
 from tfhnn.cli.messages import say
 
@@ -20,7 +21,8 @@ def run(args: Namespace) -> None:
     from tfhnn.io import write_table
 
     model = models.load_model(args.saved, tfhnn.NodeClassifier, "`tfhnn classify --model auto`")
-    why = model.explain(as_nodes(model.hypergraph_, [args.node])[0], args.k)
+    with jit.sparing(model.hypergraph_, jit.SMALL_ONCE):
+        why = model.explain(as_nodes(model.hypergraph_, [args.node])[0], args.k)
     say(
         f"{why.node}: {why.label} with probability {why.probability:.2f}. "
         f"The evidence is {why.evidence:.3g}, of which {why.own:.3g} is its own."

@@ -59,7 +59,6 @@ def _data_facts(args: Namespace) -> dict[str, Any]:
 
 
 def _model_facts(path: str) -> dict[str, Any]:
-
     model = tfhnn.load(path)
     facts = {"model": repr(model)}
     if hasattr(model, "classes_"):

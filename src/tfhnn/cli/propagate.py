@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 import tfhnn
+from tfhnn import jit
 from tfhnn.cli import cluster, files, options
 from tfhnn.cli.messages import say
 from tfhnn.errors import InputError
@@ -40,7 +41,7 @@ def run(args: Namespace) -> None:
     on_disk = Path(args.output or "").suffix in (".npy", ".zarr")
     settings = {"operator": args.operator, "memory": args.memory, "device": args.device}
     settings |= {"out": args.output if on_disk else None, "tolerance": 0 if args.exact else 1e-6}
-    with cluster.on_cluster(args.scheduler, X) as held:
+    with cluster.on_cluster(args.scheduler, X) as held, jit.sparing(hg, jit.SMALL_ONCE):
         Z = tfhnn.propagate(hg, held, args.hops, args.alpha, **settings)
         if not on_disk:
             write_matrix(hg.nodes, Z, args.output, names=encoder.names)

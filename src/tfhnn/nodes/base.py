@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tfhnn import jit
 from tfhnn.errors import DataWarning, InputError, check_number, examples
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
-from tfhnn.inputs import FeatureEncoder, Known, join_labels
+from tfhnn.inputs import FeatureEncoder, Known, join_features, join_labels
 from tfhnn.inputs.tables import locate
 from tfhnn.memory import check_available
 from tfhnn.model import Model, encode_classes
@@ -92,6 +92,7 @@ class NodeModel(Model):
         classes, y = encode_classes(values + held_values)
         what = f"predicting {len(classes):,} classes for {hg.n_nodes:,} nodes"
         check_available(12 * hg.n_nodes * len(classes), what, "Merge the rare classes")
+        X = join_features(hg, X)
         encoder = FeatureEncoder.fit(hg, X, Known(rows, values, getattr(labels, "name", None)))
         train, valid = Labels(rows, y[: len(rows)]), Labels(held, y[len(rows) :])
         features = encoder.transform(hg, X), encoder, encoder.described(hg, X)
@@ -132,6 +133,7 @@ class NodeModel(Model):
         check_hypergraph(hg)
         if not hg.n_nodes:
             return self.proba_[:0].copy(), self.uninformed_[:0].copy()
+        X = join_features(hg, X)
         with jit.sparing(hg):
             return self._predict(hg, self.encoder_.transform(hg, X), self.encoder_.described(hg, X))
 

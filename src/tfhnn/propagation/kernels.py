@@ -90,11 +90,12 @@ def advance(
     scalings: Array,
     step: Array,
     source: Array,
+    previous: Array,
     current: Array,
     pending: Array,
     lanes: Lanes,
 ) -> None:
-    """Finish one step for a range of nodes, and start `step`."""
+    """Finish one step into `current`, which may be `previous` or `source`, and start `step`."""
     hop, same, back, fresh = step[0], step[1], step[2], step[3]
     width, stride = len(lanes), pending.shape[1]
     for i in range(first, last):
@@ -107,7 +108,7 @@ def advance(
             store(pending, copy * stride + at, zero(current, lanes))
         row = scale(gain, row)
         rest = scale((hop * own + same) * loss, row)
-        rest = add(rest, scale(back * loss, load(current, at, lanes)))
+        rest = add(rest, scale(back * loss, load(previous, at, lanes)))
         rest = add(rest, scale(fresh * loss, load(source, at, lanes)))
         store(current, at, row)
         store(pending, at, rest)
@@ -124,14 +125,13 @@ def read(
     count: int,
     schedule: Array,
     source: Array,
-    current: Array,
     pending: Array,
     lanes: Lanes,
 ) -> bool:
     """Fill a tile from `count` columns of X, start the first hop, and say if all were finite."""
     start, hop, same, fresh = schedule[0, 3], schedule[1, 0], schedule[1, 1], schedule[1, 3]
     width, stride = len(lanes), pending.shape[1]
-    probe = zero(current, lanes)
+    probe = zero(source, lanes)
     for i in range(first, last):
         at, node = i * width, np.int64(nodes[i])
         prefetch(X, nodes[i + AHEAD] * X.shape[1] + column, lanes)
@@ -139,17 +139,16 @@ def read(
         if node * X.shape[1] + column + width <= X.size:
             row = load(X, node * X.shape[1] + column, lanes)
         else:
-            store(current, at, zero(current, lanes))
+            store(source, at, zero(source, lanes))
             for k in range(count):
-                current[unsigned(at + k)] = X[unsigned(node), unsigned(column + k)]
-            row = load(current, at, lanes)
+                source[unsigned(at + k)] = X[unsigned(node), unsigned(column + k)]
+            row = load(source, at, lanes)
         probe = add(probe, scale(0.0, row))  # stays 0 unless it meets NaN or infinity
         left, right, own = scalings[0, i], scalings[1, i], scalings[2, i]
         store(source, at, scale(right, row))
-        store(current, at, scale(start * right, row))
         store(pending, at, scale(((hop * own + same) * start + fresh) / left, row))
         for copy in range(1, len(pending)):
-            store(pending, copy * stride + at, zero(current, lanes))
+            store(pending, copy * stride + at, zero(source, lanes))
     return is_zero(probe)
 
 

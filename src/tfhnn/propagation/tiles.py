@@ -18,6 +18,8 @@ from tfhnn.propagation.polynomial import Schedule
 Array = NDArray[Any]
 
 TILE_BYTES = (4, 16, LINE, 2 * LINE, 4 * LINE)  # few, since each is compiled apart
+CACHE_BYTES = 35 * 10**6  # about what a last-level cache holds
+DEEP = 6  # steps from which a tile that stays in that cache repays reading X in narrow strips
 MEMBERSHIPS_PER_THREAD = 200_000  # what repays a barrier twice a hop
 
 
@@ -86,6 +88,8 @@ def make_plan(
     widest = _fitting(-(-row_bytes // teams), itemsize)
     sizes = [size for size in TILE_BYTES[::-1] if itemsize <= size <= widest] or [itemsize]
     plans = [Plan(size, teams, 1) for size in sizes if size >= LINE and teams > 1]
+    if n_steps >= DEEP:
+        plans.sort(key=lambda plan: plan.scratch(n_nodes) > CACHE_BYTES)
     plans += [Plan(size, 1, count) for size in sizes for count in (sharers, 1)]
     budget = DEFAULT_MEMORY if memory is None else memory
     plan = next((plan for plan in plans if plan.scratch(n_nodes) <= budget), plans[-1])
@@ -148,11 +152,14 @@ def _run_columns(
 ) -> bool:
     n_nodes, scalings, nodes = layout.scalings.shape[1], layout.scalings, layout.nodes
     widest = plan.tile_bytes // X.itemsize
-    current, pending = buffers[0], buffers[2:]
-    # Where no later step adds X again, its copy would only cost memory traffic.
-    source = buffers[1] if schedule[2:, 3].any() else current
+    source, pending = buffers[0], buffers[2:]
+    # Once X has been added for the last time, its buffer is free. Up to 2 hops, that spares one.
+    current = buffers[1] if schedule[3:, 3].any() else source
+    # The first step only scales X, so the two steps that use its result scale `source` instead.
+    start, steps = schedule[0, 3], schedule[2:].copy()
+    steps[:1, 2] *= start
     node_shares = jit.shares(n_nodes, plan.team_size)
-    starts = [start for start, _ in jit.shares(int(layout.offsets[-1]), plan.team_size)]
+    starts = [first for first, _ in jit.shares(int(layout.offsets[-1]), plan.team_size)]
     cuts = [*np.searchsorted(layout.offsets, np.array(starts, np.int32)), len(layout.edge)]
     edge_shares = [
         (layout.offsets[a : b + 1], layout.members, layout.member_weights, layout.edge[a:b])
@@ -164,20 +171,21 @@ def _run_columns(
         def on_nodes(kernel: Any, *arguments: Any) -> list[Any]:
             return list(spread(lambda share: kernel(*share, scalings, *arguments), node_shares))
 
-        def exchange(hop: float, lanes: kernels.Lanes) -> None:
+        def exchange(hop: float, rows: Array, lanes: kernels.Lanes) -> None:
             calls = zip(edge_shares, pending, strict=True)
-            list(spread(lambda c: kernels.exchange(*c[0], hop, current, c[1], lanes), calls))
+            list(spread(lambda c: kernels.exchange(*c[0], hop, rows, c[1], lanes), calls))
 
         for column in columns[::widest]:
             count = min(widest, columns.stop - column)
             # A short last tile shrinks, but not below a line: that would save only compilation.
             size = min(plan.tile_bytes, max(LINE, _fitting(count * X.itemsize, X.itemsize)))
             lanes = (0,) * (size // X.itemsize)
-            tile = source, current, pending, lanes
+            tile, previous = (source, pending, lanes), source
             finite &= all(on_nodes(kernels.read, nodes, X, column, count, schedule, *tile))
-            exchange(schedule[1, 0], lanes)
-            for step in schedule[2:]:
-                on_nodes(kernels.advance, step, *tile)
-                exchange(step[0], lanes)
+            exchange(schedule[1, 0] * start, source, lanes)
+            for step in steps:
+                on_nodes(kernels.advance, step, source, previous, current, pending, lanes)
+                exchange(step[0], current, lanes)
+                previous = current
             on_nodes(kernels.write, nodes, out, column, count, pending, lanes)
     return finite

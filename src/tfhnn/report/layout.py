@@ -10,6 +10,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
+from tfhnn import jit
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.memory import row_blocks
 from tfhnn.propagation import propagate
@@ -25,8 +26,10 @@ def before_and_after(
         before = np.random.default_rng(0).standard_normal((hg.n_nodes, WIDTH), np.float32)
     else:
         before = _main_directions(X, scaled, rows)
-    after = propagate(hg, before, n_hops=n_hops, alpha=alpha)
-    return _flattened(before[rows]), _flattened(after[rows])
+    with jit.sparing(hg):
+        after = propagate(hg, before, n_hops=n_hops, alpha=alpha)
+    with jit.threads(2) as spread:
+        return tuple(spread(_flattened, (before[rows], after[rows])))
 
 
 def _main_directions(X: Any, scaled: Sequence[int], rows: Any) -> Any:
