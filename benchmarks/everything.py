@@ -19,8 +19,17 @@ import workload
 from common import apart, best_time, columns, command, machine, row
 from timed_features import FEATURES
 
-COMPILED = ("classify", "predict", "propagate", "link fit")
-BUDGET = 0.2  # seconds to spend on repeating a call
+DEMO = "baskets.csv --features features.csv"
+STARTED = {
+    "demo": "demo .",
+    "classify": f"classify {DEMO} --labels labels.csv --save model",
+    "predict": f"predict model {DEMO}",
+    "explain": "explain model product-001",
+    "propagate": f"propagate {DEMO}",
+    "link complete": f"link complete {DEMO} product-001",
+    "classify with a report": f"classify {DEMO} --labels labels.csv --report out.html",
+}
+BUDGET = 0.6  # seconds to spend on repeating a call
 
 
 class Result(NamedTuple):
@@ -38,8 +47,9 @@ def warm_seconds(job, *modules, made):
     return best_time(job, *workload.arguments_for(job, *modules, made=made), budget=BUDGET)[1]
 
 
-def library_seconds(name):
-    return warm_seconds(FEATURES[name].call, workload, made={})
+def call_once(name):
+    call = FEATURES[name].call
+    call(*workload.arguments_for(call, workload, made={}))
 
 
 def run(line, **options):
@@ -50,10 +60,11 @@ def measure(name, node, made):
     import plain  # here, since each library call's process imports this file again
 
     feature = FEATURES[name]
-    library = apart(library_seconds, name)
+    _, peak = apart(call_once, name)
     through_cli = run(feature.command.format(node=node)) if feature.command else ()
-    baseline = warm_seconds(getattr(plain, feature.baseline), workload, plain, made=made)
-    return Result(*library, baseline, *through_cli)
+    jobs = feature.call, getattr(plain, feature.baseline)
+    seconds, baseline = (warm_seconds(job, workload, plain, made=made) for job in jobs)
+    return Result(seconds, peak, baseline, *through_cli)
 
 
 def shown(value, digits=3):
@@ -85,16 +96,25 @@ def print_commands(results, sizes):
         row(name, *(" / ".join(shown(value, 2) for value in cell if value) for cell in cells))
 
 
-def print_start_up(size, node):
-    print(f"\nSeconds on the {size} input, with nothing compiled and afterwards:\n")
-    columns("Command", "First run", "Later runs")
-    bare = min(command([sys.executable, "-c", "import scipy.sparse"])[0] for _ in range(5))
-    row("`import scipy.sparse`, to compare", "", shown(bare, 2))
-    row("--help", "", shown(min(run("--help")[0] for _ in range(5)), 2))
-    lines = {"demo": "demo"} | {name: FEATURES[name].command.format(node=node) for name in COMPILED}
-    for name, line in lines.items():
+def print_start_up():
+    print("\nSeconds with nothing compiled, and afterwards:\n")
+    columns("Command", "Input", "First run", "Later runs")
+
+    def first_and_later(line):
         empty = os.environ | {"NUMBA_CACHE_DIR": mkdtemp(dir=Path.cwd())}
-        row(name, *(shown(run(line, env=empty)[0], 2) for _ in range(2)))
+        first, *later = (run(line, env=empty)[0] for _ in range(3))
+        return shown(first, 2), shown(min(later), 2)
+
+    bare = min(command([sys.executable, "-c", "import scipy.sparse"])[0] for _ in range(5))
+    row("`import scipy.sparse`, to compare", "", "", shown(bare, 2))
+    row("--help", "", *first_and_later("--help"))
+    for name, line in STARTED.items():
+        row(name, "The demo's", *first_and_later(line))
+    for size in filter(os.path.isdir, ("tiny", "usual")):
+        with chdir(size):
+            for name in ("classify", "propagate", "link fit"):
+                line = FEATURES[name].command.format(node=workload.node(workload.hg()))
+                row(name, size.capitalize(), *first_and_later(line))
 
 
 def main():
@@ -123,8 +143,7 @@ def main():
             print_times(results, sizes)
             print_commands(results, sizes)
         if "start-up".startswith(only):
-            with chdir(middle := sizes[len(sizes) // 2]):
-                print_start_up(middle, nodes[middle])
+            print_start_up()
 
 
 if __name__ == "__main__":

@@ -107,4 +107,6 @@ def classifier():
 
 
 def links():
-    return tfhnn.load("links")
+    model = tfhnn.load("links")
+    model.complete(model.hypergraph_.nodes[:1])  # builds the index, which the command's time shows
+    return model

@@ -24,7 +24,7 @@ def random_case(seed):
 
 def dense_w(H, weights=1.0):
     sizes = H.sum(0)
-    clique = H @ np.diag(weights / np.where(sizes > 0, sizes, 1)) @ H.T + np.eye(len(H))
+    clique = H * (weights / np.where(sizes > 0, sizes, 1)) @ H.T + np.eye(len(H))
     degrees = clique.sum(1)
     return clique / np.sqrt(np.outer(degrees, degrees))
 

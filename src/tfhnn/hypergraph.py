@@ -250,16 +250,19 @@ class Hypergraph:
             if H.data.shape != self.members.shape:
                 raise InputError(f"give a member weight for each of {self.n_memberships:,} members")
         weights = self.weights if weights is None else weights
-        return self._sibling(H.T.astype(np.float64, copy=True), weights, self.hyperedge_ids)
+        ids = self.hyperedge_ids
+        ids = ids if isinstance(ids, range) else Distinct(ids)
+        return self._sibling(H.T.astype(np.float64, copy=True), weights, ids)
 
     def select(self, hyperedges: ArrayLike) -> "Hypergraph":
         """The same nodes with some of the hyperedges, chosen by position or by a boolean mask."""
         chosen = np.asarray(hyperedges)
         kept = np.arange(self.n_hyperedges)[chosen if chosen.size else []]
-        ids = None  # a hyperedge may be chosen twice, and then ids could not be told apart
+        ids: Any = None  # a hyperedge may be chosen twice, and then ids could not be told apart
         if np.bincount(kept).max(initial=0) < 2:
             numbered = self.hyperedge_ids == range(self.n_hyperedges)
-            ids = kept.tolist() if numbered else map(self.hyperedge_ids.__getitem__, kept.tolist())
+            ids = kept.tolist()
+            ids = Distinct(ids if numbered else map(self.hyperedge_ids.__getitem__, ids))
         by_edge = self.incidence(bool if self.member_weights is None else np.float64).T
         return self._sibling(by_edge[kept], self.weights[kept], ids)
 

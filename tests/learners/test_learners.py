@@ -22,7 +22,7 @@ def problem(n_classes=3):
     return X[order].astype(np.float32), folds
 
 
-@pytest.mark.parametrize(("landmarks", "tolerance"), [(2000, 1e-3), (200, 0.3)])
+@pytest.mark.parametrize(("landmarks", "tolerance"), [(2000, 1e-3), (140, 0.4)])
 def test_every_slot_of_the_kernel_is_a_refit(monkeypatch, landmarks, tolerance):
     monkeypatch.setattr(kernel, "LANDMARKS", landmarks)
     X, folds = problem()

@@ -91,6 +91,15 @@ def test_a_weight_equals_copies(run):
     assert_close(weighted, run(Hypergraph([[0, 1, 2]] * 3 + [[2, 3]]), X, 4, 0.1))
 
 
+def test_thousands_of_copies_and_single_members(run):
+    rng = np.random.default_rng(0)
+    H = random_incidence(rng, 60, 500)
+    H = H[:, rng.integers(H.shape[1], size=6000)]
+    weights, X = rng.choice([0, 0.5, 1], 6000), rng.normal(size=(60, 20)).astype(np.float32)
+    Z = run(Hypergraph.from_incidence(H, weights=weights), X, 3, 0.2)
+    assert_close(Z, dense_s(dense_w(H, weights), 3, 0.2) @ X)
+
+
 @pytest.mark.parametrize("value", [np.nan, np.inf])
 @pytest.mark.parametrize("cell", [(0, 0), (1, 69), (2, 5)])
 def test_features_must_be_finite(run, value, cell):

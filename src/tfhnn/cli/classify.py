@@ -64,6 +64,7 @@ def run(args: Namespace) -> None:
 
 def write_predictions(model: Any, nodes: Any, inferred: Any, args: Namespace) -> None:
     import numpy as np
+    import polars as pl
 
     from tfhnn.io import write_table
 
@@ -74,7 +75,10 @@ def write_predictions(model: Any, nodes: Any, inferred: Any, args: Namespace) ->
     columns = {"node": nodes, "label": labels, "probability": confidence}
     if args.coverage is not None:
         sets = proba >= model.threshold(args.coverage)
-        columns["possible_labels"] = [model.classes_[row].tolist() for row in sets]
+        keys = np.packbits(sets, 1).view(f"V{-(-sets.shape[1] // 8)}").ravel()
+        _, first, which = np.unique(keys, return_index=True, return_inverse=True)  # few differ
+        distinct = [model.classes_[row].tolist() for row in sets[first]]
+        columns["possible_labels"] = pl.Series(distinct, strict=False).gather(which)
     if uninformed.any():
         say(
             f"{uninformed.sum():,} nodes have no features and no path to a label. "

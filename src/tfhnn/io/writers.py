@@ -19,6 +19,7 @@ from tfhnn.inputs.tables import locate, split_ids
 from tfhnn.io import excel, hif
 from tfhnn.io.files import suffix
 from tfhnn.io.formulas import escaped
+from tfhnn.io.memberships import factorise
 
 CHUNK_CELLS = 1 << 20
 
@@ -130,9 +131,13 @@ def _membership_table(hg: Hypergraph) -> pl.DataFrame:
 
 
 def _series(values: Any) -> pl.Series:
-    if isinstance(values, np.ndarray) and values.dtype != object:
+    if isinstance(values, pl.Series | range) or (
+        isinstance(values, np.ndarray) and values.dtype != object
+    ):
         return pl.Series(values)
-    values = [value.item() if isinstance(value, np.generic) else value for value in values]
+    values = list(values)
+    if any(issubclass(kind, np.generic) for kind in set(map(type, values))):
+        values = [value.item() if isinstance(value, np.generic) else value for value in values]
     kinds = set(map(type, values)) - {type(None)}
     fits = kinds != {int} or all(value is None or abs(value) < 2**63 for value in values)
     if len(kinds) == 1 and kinds <= {str, int, float, bool, list} and fits:
@@ -162,12 +167,10 @@ def _write_frame(frame: pl.DataFrame, path: StrPath | None) -> None:
 
 def _csv(frame: pl.DataFrame, separator: str) -> Iterator[str]:
     lists = [name for name, dtype in frame.schema.items() if dtype == pl.List]
-    frame = frame.with_columns(
-        pl.Series(
-            name, [json.dumps(v, ensure_ascii=False) for v in frame[name].to_list()], pl.String
-        )
-        for name in lists
-    )
+    spell = json.JSONEncoder(ensure_ascii=False).encode
+    for name in lists:  # sets of labels repeat, so each distinct list is spelled once
+        distinct, codes = factorise(frame[name])
+        frame = frame.with_columns(pl.Series(name, [*map(spell, distinct), "null"]).gather(codes))
     frame = frame.with_columns(escaped(pl.col(pl.String)))
     frame.columns = pl.select(escaped(pl.lit(pl.Series(frame.columns)))).to_series().to_list()
     step = max(1, CHUNK_CELLS // frame.width)

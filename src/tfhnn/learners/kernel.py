@@ -16,7 +16,8 @@ from tfhnn.memory import row_blocks
 
 Array = NDArray[np.float32]
 
-LANDMARKS = 2000  # with more labels than this, the kernel is approximated from as many
+LANDMARKS = 2000  # labels from which a large kernel is approximated
+EXACT = 1.7  # up to this many times as many, the exact kernel is the quicker to fit
 LOGITS = 5.0  # about the factor from a least-squares score to a log-odds
 ANGULAR_WIDTH = 32  # from here on, a row's direction says more than its length
 
@@ -40,12 +41,13 @@ class KernelRidge:
         Two typical rows have a similarity of ``exp(-sharpness)``. Where `angular`, only their
         directions count. A tenth of `penalty` is tried too.
         """
-        landmarks = X[np.linspace(0, len(X) - 1, min(len(X), LANDMARKS)).astype(int)]
+        exact = len(X) <= EXACT * LANDMARKS
+        landmarks = X[np.linspace(0, len(X) - 1, len(X) if exact else LANDMARKS).astype(int)]
         landmarks = unit_rows(landmarks) if angular else landmarks
         gamma = sharpness / max(2 * float(landmarks.var(0).sum()), 1e-12)
         blank = cls(landmarks, angular, gamma, 0.0, np.empty(0, np.float32))
         K, targets = blank.similarity(X), folds.targets()
-        solve = (_exact if len(X) <= LANDMARKS else _approximate)(K, targets, folds, blank)
+        solve = (_exact if exact else _approximate)(K, targets, folds, blank)
         best, least = (blank, K), np.inf
         for tried in (penalty, penalty / 10):
             weights = solve(tried)

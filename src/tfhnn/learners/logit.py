@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
+from tfhnn.memory import row_blocks
+
 Array = NDArray[np.float32]
 
 
@@ -72,10 +74,23 @@ class Choices:
 
     def _derivatives(self, proba: Array, penalty: Any) -> tuple[NDArray[Any], NDArray[Any]]:
         """The gradient of the misfit, and the Hessian with the penalty added."""
-        (n_rows, n_classes, n_shared), gates = self.design.shape, self.gates
+        # Blocks stay in cache, unless the Hessian is so large that adding them up would cost more.
+        cells = max(2**17, 10 * len(penalty) ** 2)
+        blocks = row_blocks(len(proba), self.design[0].size, cells)
+        gradient, hessian = np.zeros(len(penalty)), np.zeros((len(penalty), len(penalty)))
+        for rows in blocks:
+            slope, curvature = self._block(proba[rows], rows)
+            gradient += slope
+            hessian += curvature
+        # The damping covers float32's rounding, where inputs nearly repeat each other.
+        return gradient, hessian + np.diag(penalty + 1e-5 * np.abs(hessian.diagonal()))
+
+    def _block(self, proba: Array, rows: slice) -> tuple[NDArray[Any], NDArray[Any]]:
+        design, gates = self.design[rows], self.gates[rows]
+        n_rows, n_classes, n_shared = design.shape
         n_gates, n_biases = gates.shape[1], n_classes * gates.shape[1]
-        chosen, each = (np.arange(n_rows), self.y), np.arange(n_classes)
-        centred = self.design - proba[:, None] @ self.design
+        chosen, each = (np.arange(n_rows), self.y[rows]), np.arange(n_classes)
+        centred = design - proba[:, None] @ design
         weighted = centred * proba[..., None]
         by_class = (proba[..., None] * gates[:, None]).reshape(n_rows, n_biases)
         residual = proba.copy()
@@ -87,6 +102,4 @@ class Choices:
         biases = -(by_class.T @ by_class).reshape(n_classes, n_gates, n_classes, n_gates)
         biases[each, :, each] += (by_class.T @ gates).reshape(n_classes, n_gates, n_gates)
         hessian = np.block([[shared, cross.T], [cross, biases.reshape(n_biases, n_biases)]])
-        # The damping covers float32's rounding, where inputs nearly repeat each other.
-        damping = 1e-5 * np.abs(hessian.diagonal())
-        return np.concatenate(gradient), hessian + np.diag(penalty + damping)
+        return np.concatenate(gradient), hessian

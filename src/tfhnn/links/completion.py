@@ -12,8 +12,6 @@ from tfhnn.links.shortlists import SHORTLIST, shortlists
 
 Array = NDArray[np.float32]
 
-MOST_LESSONS = 2000  # from one fold
-
 
 def design(figures: Array, sizes: NDArray[np.int32]) -> Array:
     """The ranker's inputs. Their weights may differ between small and large groups."""
@@ -27,12 +25,14 @@ def leave_one_out(groups: Hypergraph, rng: np.random.Generator) -> tuple[Hypergr
     return groups.with_positions(offsets, np.delete(groups.members, gone)), groups.members[gone]
 
 
-def lessons(index: Index, hidden: Hypergraph, rng: np.random.Generator) -> tuple[Array, Any, Any]:
+def lessons(
+    index: Index, hidden: Hypergraph, most: int, rng: np.random.Generator
+) -> tuple[Array, Any, Any]:
     """Shortlists that hold a member left out of `hidden`, their filled places, and its place."""
     partials, answers = leave_one_out(hidden, rng)
     nodes, figures = shortlists(index, partials, SHORTLIST)
     query, place = np.nonzero(nodes == answers[:, None])
-    query, place = query[:MOST_LESSONS], place[:MOST_LESSONS]
+    query, place = query[:most], place[:most]
     return design(figures[query], partials.sizes[query]), nodes[query] >= 0, place
 
 

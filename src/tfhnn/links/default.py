@@ -23,6 +23,7 @@ Array = NDArray[np.float32]
 
 POSITIVES = 6000  # more teach the models nothing new
 FEW_POSITIVES = 1200
+LESSONS = 4000  # for the ranker
 NEGATIVES = 6  # for each positive
 TREE_SHARE = 0.7
 TREES = Growth(rounds=60, rate=0.2, depth=4, share=0.3, leaf=20, penalty=5.0)
@@ -111,7 +112,7 @@ class LinkPredictor(LinkModel):
             index = Index.build(seen, traits, seed)
             real.append(describe(index, hidden))
             fake.append(describe(index, negatives))
-            lessons.append(completion.lessons(index, hidden, rng))
+            lessons.append(completion.lessons(index, hidden, LESSONS // len(folds), rng))
             del index
         judge = Judge.fit(np.vstack(real), np.vstack(fake), seed)
         inputs, filled, places = map(np.concatenate, zip(*lessons, strict=True))

@@ -28,6 +28,30 @@ RUN = 256  # a long sum is made of runs, or float32 would lose digits on huge hy
 
 
 @kernel
+def merge_copies(offsets: Array, members: Array, edge: Array, table: Array) -> None:
+    """Move each hyperedge's `edge` to its first copy. `table` is a hash table, all -1 so far."""
+    mask = unsigned(len(table) - 1)
+    for e in range(len(edge)):
+        if edge[e] == 0:
+            continue
+        start, size, key = offsets[e], offsets[e + 1] - offsets[e], unsigned(0)
+        for j in range(start, start + size):
+            key = (key + unsigned(members[j] + 1)) * unsigned(0x9E3779B97F4A7C15)
+        slot = (key >> unsigned(32)) & mask
+        while table[slot] >= 0:
+            other = table[slot]
+            same, j = offsets[other + 1] - offsets[other] == size, 0
+            while same and j < size:
+                same, j = members[start + j] == members[offsets[other] + j], j + 1
+            if same:
+                edge[other], edge[e] = edge[other] + edge[e], 0
+                break
+            slot = (slot + unsigned(1)) & mask
+        else:
+            table[slot] = e
+
+
+@kernel
 def renumber(
     offsets: Array, members: Array, order: Array, slots: Array, nodes: Array, out: Array
 ) -> int:
@@ -150,6 +174,17 @@ def read(
         for copy in range(1, len(pending)):
             store(pending, copy * stride + at, zero(source, lanes))
     return is_zero(probe)
+
+
+@kernel
+def keep(nodes: Array, X: Array, out: Array) -> bool:
+    """Copy the rows of isolated nodes, and say if all were finite."""
+    finite = True
+    for node in nodes:
+        for k in range(X.shape[1]):
+            out[unsigned(node), unsigned(k)] = value = X[unsigned(node), unsigned(k)]
+            finite &= abs(value) < np.inf
+    return finite
 
 
 @kernel

@@ -50,7 +50,7 @@ class Operator:
     @cached_property
     def layout(self) -> Any:
         """The structure as the kernel reads it."""
-        from tfhnn.propagation.tiles import arrange
+        from tfhnn.propagation.layout import arrange
 
         return arrange(self)
 

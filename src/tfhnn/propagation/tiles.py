@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from tfhnn import jit
 from tfhnn.errors import InputError
-from tfhnn.memory import DEFAULT_MEMORY, LINE, check_available, readable, row_blocks
+from tfhnn.memory import DEFAULT_MEMORY, LINE, check_available, readable
 from tfhnn.propagation import kernels
+from tfhnn.propagation.layout import Layout
 from tfhnn.propagation.operators import Operator
 from tfhnn.propagation.polynomial import Schedule
 
@@ -21,45 +22,6 @@ TILE_BYTES = (4, 16, LINE, 2 * LINE, 4 * LINE)  # few, since each is compiled ap
 CACHE_BYTES = 35 * 10**6  # about what a last-level cache holds
 DEEP = 6  # steps from which a tile that stays in that cache repays reading X in narrow strips
 MEMBERSHIPS_PER_THREAD = 200_000  # what repays a barrier twice a hop
-
-
-@dataclass(frozen=True)
-class Layout:
-    """The hyperedges sorted by size, over the nodes that are in one.
-
-    Equal sizes in a row let the processor predict the loop over members, which halves the time
-    of narrow tiles. `nodes` lists the nodes as these hyperedges first meet them, so that each
-    row's first use is sequential. `scalings` has the rows left, right and own, in that order.
-    """
-
-    offsets: Array
-    members: Array
-    member_weights: Array | None
-    edge: Array
-    nodes: Array
-    scalings: Array
-    isolated: Array
-
-
-def arrange(operator: Operator) -> Layout:
-    sizes = np.diff(operator.offsets)
-    order = np.argsort(np.minimum(sizes, 255).astype(np.uint8), kind="stable")
-    order = order[operator.edge[order] > 0]
-    offsets = np.zeros(len(order) + 1, np.int32)
-    np.cumsum(sizes[order], out=offsets[1:])
-    slots = np.full(len(operator.own), -1, np.int32)
-    nodes = np.zeros(len(slots) + kernels.AHEAD, np.int32)
-    members = np.zeros(offsets[-1] + kernels.AHEAD, np.int32)
-    count = kernels.renumber(operator.offsets, operator.members, order, slots, nodes, members)
-    weights = operator.member_weights
-    if weights is not None:
-        shift = np.repeat(operator.offsets[order] - offsets[:-1], sizes[order])
-        weights = weights[np.arange(offsets[-1]) + shift]
-    scalings, joined = np.empty((3, count)), nodes[:count].astype(np.intp)
-    for row, values in zip(scalings, (operator.left, operator.right, operator.own), strict=True):
-        np.take(values, joined, out=row, mode="clip")
-    edge = operator.edge[order]
-    return Layout(offsets, members, weights, edge, nodes, scalings, np.flatnonzero(slots < 0))
 
 
 @dataclass(frozen=True)
@@ -119,7 +81,7 @@ def run(
     layout, width = operator.layout, X.shape[1]
     n_threads = n_threads or jit.default_threads()
     plan = make_plan(layout, width, X.itemsize, len(schedule) - 1, n_threads, memory)
-    X = X.view(np.ndarray)
+    X, out = X.view(np.ndarray), out.view(np.ndarray)
     X.flags.writeable = False  # one compiled version then serves read-only input too
     line = LINE // X.itemsize
 
@@ -127,18 +89,16 @@ def run(
     length = (layout.scalings.shape[1] * plan.tile_bytes // LINE + 1) * line
     scratch = allocate((plan.teams * (2 + plan.team_size), length), X.dtype)
 
-    def work(lines: tuple[int, int], buffers: Array) -> bool:
+    def work(lines: tuple[int, int], isolated: tuple[int, int], buffers: Array) -> bool:
         columns = range(lines[0] * line, min(lines[1] * line, width))
-        return _run_columns(layout, schedule, X, out.view(np.ndarray), columns, plan, buffers)
+        finite = _run_columns(layout, schedule, X, out, columns, plan, buffers)
+        if len(layout.isolated):
+            finite &= kernels.keep(layout.isolated[slice(*isolated)], X, out)
+        return finite
 
     with jit.threads(plan.teams) as spread:
-        lines = jit.shares(-(-width // line), plan.teams)
-        finite = all(list(spread(work, lines, np.split(scratch, plan.teams))))
-    for block in row_blocks(len(layout.isolated), width, 2**16):
-        rows = layout.isolated[block]
-        out[rows] = kept = X[rows]
-        finite &= bool(np.isfinite(kept).all())
-    return finite
+        shares = (jit.shares(n, plan.teams) for n in (-(-width // line), len(layout.isolated)))
+        return all(list(spread(work, *shares, np.split(scratch, plan.teams))))
 
 
 def _run_columns(
