@@ -45,7 +45,7 @@ class Numbers:
         factor *= np.sqrt(variance / max(np.square(spread * factor).sum(), 1e-12))
         basis = None
         if len(columns) > MOST_NUMBERS:
-            basis = _principal_axes((tamed - mean) * factor, RANK, rng)[0]
+            basis = principal_axes((tamed - mean) * factor, RANK, rng)[0]
         return cls(columns, centre, scale, mean, factor, basis)
 
     @property
@@ -85,7 +85,7 @@ class Topics:
         idf = np.log((1 + sample.shape[0]) / (1 + frequency)) + 1
         idf = (idf * (is_word & (frequency > 0))).astype(np.float32)
         words = _tf_idf(sample, idf)
-        axes, variances = _principal_axes(words, rank, rng)
+        axes, variances = principal_axes(words, rank, rng)
         weights = (variances / max(float(variances[0]), 1e-30)) ** emphasis
         basis = axes * np.sqrt(weights / max(float(weights @ variances), 1e-30))
         return cls(idf, basis, words.mean(axis=0) @ basis)
@@ -175,7 +175,7 @@ def _tf_idf(counts: sp.csr_array, idf: Array) -> sp.csr_array:
     return words
 
 
-def _principal_axes(X: Any, rank: int, rng: np.random.Generator) -> tuple[Array, Array]:
+def principal_axes(X: Any, rank: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Up to `rank` leading axes of the centred rows, and their variances, by subspace iteration."""
     mean = X.mean(axis=0)
 

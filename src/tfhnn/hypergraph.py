@@ -222,23 +222,21 @@ class Hypergraph:
         new = [node for node in dict.fromkeys(ids) if node not in self._position]
         H = self.incidence()
         H.resize(self.n_nodes + len(new), self.n_hyperedges)
-        return Hypergraph.from_incidence(
-            H,
-            nodes=(*self.nodes, *new) if new else self.nodes,
-            weights=self.weights,
-            hyperedge_ids=self.hyperedge_ids,
-            weighted_members=True,
-        )
+        return self._on_nodes((*self.nodes, *new) if new else self.nodes, H)
 
     def renamed(self, names: Mapping[Any, Hashable]) -> "Hypergraph":
         """This hypergraph with each node under its new name. A node that has none keeps its id."""
-        return Hypergraph.from_incidence(
-            self.incidence(),
-            nodes=[names.get(node, node) for node in self.nodes],
-            weights=self.weights,
-            hyperedge_ids=self.hyperedge_ids,
-            weighted_members=True,
-        )
+        return self._on_nodes([names.get(node, node) for node in self.nodes], self.incidence())
+
+    def reordered(self, order: NDArray[np.intp]) -> "Hypergraph":
+        """This hypergraph with the node at position ``order[i]`` moved to position ``i``."""
+        if np.array_equal(order, np.arange(self.n_nodes)):
+            return self
+        return self._on_nodes(map(self.nodes.__getitem__, order.tolist()), self.incidence()[order])
+
+    def _on_nodes(self, nodes: Iterable[Hashable], H: Any) -> "Hypergraph":
+        kept: dict[str, Any] = {"weights": self.weights, "hyperedge_ids": self.hyperedge_ids}
+        return Hypergraph.from_incidence(H, nodes=nodes, weighted_members=True, **kept)
 
     def reweighted(
         self, *, weights: ArrayLike | None = None, member_weights: ArrayLike | None = None

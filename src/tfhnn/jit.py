@@ -18,7 +18,7 @@ from typing import Any
 Mapper = Callable[..., Iterable[Any]]
 
 WORK_PER_THREAD = 2 * 10**6  # simple steps that repay starting a thread
-SMALL = 4000  # nodes and memberships
+SMALL = 5000  # nodes and memberships
 SMALL_ONCE = 30_000  # the same for a command, which cannot spread the loading over many fits
 PLAIN_WORK = 4 * 10**8  # simple steps past which even a small problem's job goes to a kernel
 
@@ -52,12 +52,13 @@ class kernel:
 
 
 @contextmanager
-def sparing(hg: Any, limit: int = SMALL) -> Iterator[None]:
-    """Prefer the plain forms within the block, if the hypergraph is small.
+def sparing(*hypergraphs: Any, limit: int = SMALL) -> Iterator[None]:
+    """Prefer the plain forms within the block, if the problem is small.
 
     Only sizes decide, never whether Numba is loaded already, so that results repeat exactly.
     """
-    token = _sparing.set(_sparing.get() or hg.n_nodes + hg.n_memberships <= limit)
+    size = sum(hg.n_nodes + hg.n_memberships for hg in hypergraphs)
+    token = _sparing.set(_sparing.get() or size <= limit)
     try:
         yield
     finally:

@@ -17,7 +17,7 @@ for line in sys.argv[2:]:
 def test_commands_on_a_small_file_load_no_compiler_and_no_large_library(tmp_path):
     lines = [
         "demo .",
-        f"classify {DEMO} --labels labels.csv --save model --coverage 0.9",
+        f"classify {DEMO} --labels labels.csv --save model --coverage 0.9 --report out.html",
         f"predict model {DEMO}",
         "explain model product-001",
         f"propagate {DEMO} --hops 64",

@@ -10,7 +10,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.metrics import log_loss
 
 from tfhnn import jit
-from tfhnn.learners.growing import Binned, Growth
+from tfhnn.learners.bins import Binned
+from tfhnn.learners.growing import Growth
 from tfhnn.learners.trees import Forest
 
 GROWTH = Growth(rounds=60, rate=0.15, depth=5, share=0.7, leaf=10, penalty=1.0)

@@ -46,7 +46,7 @@ def run(args: Namespace) -> None:
     elif labels is None:
         raise InputError("there are no labels to learn from. Give --labels FILE or --label-column")
     say(f"{hg!r} with {len(labels):,} labels")
-    with cluster.on_cluster(args.scheduler, X) as held, jit.sparing(hg, jit.SMALL_ONCE):
+    with cluster.on_cluster(args.scheduler, X) as held, jit.sparing(hg, limit=jit.SMALL_ONCE):
         model.fit(hg, held, labels, validation)
     say(model.summary_ or "There are too few labels to estimate the accuracy.")
     if data is not None and test is not None:
@@ -57,7 +57,7 @@ def run(args: Namespace) -> None:
     if args.report:
         from tfhnn.report import write_report
 
-        with jit.sparing(hg, jit.SMALL_ONCE):
+        with jit.sparing(hg, limit=jit.SMALL_ONCE):
             write_report(args.report, model, hg, X)
     write_predictions(model, hg.nodes, model.infer(), args)
 

@@ -21,7 +21,7 @@ def run(args: Namespace) -> None:
     from tfhnn.io import write_table
 
     model = models.load_model(args.saved, tfhnn.NodeClassifier, "`tfhnn classify --model auto`")
-    with jit.sparing(model.hypergraph_, jit.SMALL_ONCE):
+    with jit.sparing(model.hypergraph_, limit=jit.SMALL_ONCE):
         why = model.explain(as_nodes(model.hypergraph_, [args.node])[0], args.k)
     say(
         f"{why.node}: {why.label} with probability {why.probability:.2f}. "

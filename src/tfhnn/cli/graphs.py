@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 import tfhnn
+from tfhnn import jit
 from tfhnn.cli import files, options
 from tfhnn.cli.messages import say
 from tfhnn.errors import InputError, examples
@@ -37,7 +38,8 @@ def run(args: Namespace) -> None:
     if unknown := [name for name in labels if name not in hypergraphs]:
         raise InputError(f"{args.groups} has no hypergraph {examples(unknown)}. Check the labels")
     model = tfhnn.HypergraphClassifier(random_state=args.seed)
-    model.fit([hypergraphs[name] for name in labels], list(labels.values()))
+    with jit.sparing(*hypergraphs.values(), limit=jit.SMALL_ONCE):
+        model.fit([hypergraphs[name] for name in labels], list(labels.values()))
     say(model.summary_)
     if args.save:
         model.save(args.save)
@@ -63,7 +65,8 @@ def _read(args: Namespace) -> dict[Any, Any]:
 def _write(model: Any, hypergraphs: dict[Any, Any], known: dict[Any, Any], args: Namespace) -> None:
     from tfhnn.io import write_table
 
-    proba, names = model.predict_proba(list(hypergraphs.values())), list(hypergraphs)
+    with jit.sparing(*hypergraphs.values(), limit=jit.SMALL_ONCE):
+        proba, names = model.predict_proba(list(hypergraphs.values())), list(hypergraphs)
     guesses = zip(names, model.classes_[proba.argmax(1)].tolist(), strict=True)
     labels = [known.get(name, guess) for name, guess in guesses]
     confidence = proba.max(1).astype(float).round(4)

@@ -45,5 +45,5 @@ def _label_nodes(model: Any, args: Namespace) -> None:
     (hg, X, _), _ = files.load(args)
     if model.encoder_.width is None and not args.features:
         X = None  # a HIF file's attributes, which the fit did not use
-    with cluster.on_cluster(args.scheduler, X) as held, jit.sparing(hg, jit.SMALL_ONCE):
+    with cluster.on_cluster(args.scheduler, X) as held, jit.sparing(hg, limit=jit.SMALL_ONCE):
         classify.write_predictions(model, hg.nodes, model.infer(hg, held), args)

@@ -41,7 +41,7 @@ def run(args: Namespace) -> None:
     on_disk = Path(args.output or "").suffix in (".npy", ".zarr")
     settings = {"operator": args.operator, "memory": args.memory, "device": args.device}
     settings |= {"out": args.output if on_disk else None, "tolerance": 0 if args.exact else 1e-6}
-    with cluster.on_cluster(args.scheduler, X) as held, jit.sparing(hg, jit.SMALL_ONCE):
+    with cluster.on_cluster(args.scheduler, X) as held, jit.sparing(hg, limit=jit.SMALL_ONCE):
         Z = tfhnn.propagate(hg, held, args.hops, args.alpha, **settings)
         if not on_disk:
             write_matrix(hg.nodes, Z, args.output, names=encoder.names)

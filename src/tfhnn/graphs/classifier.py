@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from tfhnn import jit
 from tfhnn.embedding import Embedding, Numbers, Topics
 from tfhnn.errors import InputError
 from tfhnn.graphs.pooling import pool
@@ -140,10 +141,9 @@ class HypergraphClassifier(Model):
                 f"{width or 'none'}. Give the same"
             )
         rows = _pooled(hypergraphs, X, self.embedding_)
-        opinions = {
-            "kernel": self.kernel_.scores(self.scaler_(rows)),
-            "forest": _log_ratio(self.forest_.scores(rows), self.blend_.shares),
-        }
+        with jit.sparing(*hypergraphs):
+            votes = _log_ratio(self.forest_.scores(rows), self.blend_.shares)
+        opinions = {"kernel": self.kernel_.scores(self.scaler_(rows)), "forest": votes}
         return self.blend_.proba(opinions.items(), np.ones((len(rows), 1), np.float32))
 
     def predict(self, hypergraphs: Sequence[Hypergraph], features: Any = None) -> NDArray[Any]:
@@ -182,7 +182,8 @@ def _checked(hypergraphs: Any, features: Any) -> tuple[list[Hypergraph], Any]:
 
 def _pooled(hypergraphs: list[Hypergraph], X: Any, embedding: Embedding | None) -> Array:
     features = None if embedding is None else map_rows(embedding, X, embedding.width)
-    return np.arcsinh(pool(hypergraphs, features))  # counts are compared by their ratios
+    with jit.sparing(*hypergraphs):
+        return np.arcsinh(pool(hypergraphs, features))  # counts are compared by their ratios
 
 
 def _log_ratio(proba: NDArray[Any], shares: Array) -> Array:

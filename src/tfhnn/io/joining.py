@@ -155,16 +155,4 @@ def _array_features(
         warn_undescribed(hg, lacking)
         X.resize(hg.n_nodes, X.shape[1])
     # The nodes move to the rows, so that a memory-mapped array stays on disk.
-    return _reordered(hg, np.concatenate([rows, lacking])), X
-
-
-def _reordered(hg: Hypergraph, order: Any) -> Hypergraph:
-    if np.array_equal(order, np.arange(hg.n_nodes)):
-        return hg
-    return Hypergraph.from_incidence(
-        hg.incidence()[order],
-        nodes=map(hg.nodes.__getitem__, order.tolist()),
-        weights=hg.weights,
-        hyperedge_ids=hg.hyperedge_ids,
-        weighted_members=True,
-    )
+    return hg.reordered(np.concatenate([rows, lacking])), X

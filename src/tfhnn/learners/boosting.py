@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfhnn import jit
+from tfhnn.learners.bins import Binned
 from tfhnn.learners.folds import Folds
-from tfhnn.learners.growing import Binned, Growth
+from tfhnn.learners.growing import Growth
 from tfhnn.learners.trees import Forest
 
 Array = NDArray[np.float32]

@@ -5,49 +5,21 @@ small table.
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfhnn import jit
+from tfhnn.learners.bins import N_CUTS, Binned
 from tfhnn.learners.folds import class_shares
 from tfhnn.learners.splits import DIRECTIONS, N_BINS, STRIDE, worth_compiled, worth_plain
 from tfhnn.learners.trees import Forest
 
 Array = NDArray[np.float32]
 
-N_CUTS = 255  # for each column
 SPLIT_ROWS = 8192  # rows that choose a tree's splits. All rows set its leaves
 GRAIN = 1024  # gradients are multiples of 1 / GRAIN, so that their sums hold in any order
-
-
-@dataclass(frozen=True)
-class Binned:
-    """``codes[column, row]`` counts the entries of ``cuts[column]`` that the value exceeds."""
-
-    cuts: NDArray[np.float64]
-    codes: NDArray[np.uint8]
-
-    @classmethod
-    def of(cls, X: Array) -> Self:
-        cuts, codes = np.empty((X.shape[1], N_CUTS)), np.empty(X.T.shape, np.uint8)
-        sample = np.sort(X[:: len(X) // SPLIT_ROWS + 1].T).astype(np.float64)
-        for number, values in enumerate(sample):
-            gaps = np.flatnonzero(values[1:] > values[:-1])
-            if len(gaps) > N_CUTS:  # the gap that follows each quantile
-                chosen = np.searchsorted(
-                    gaps, np.arange(1, N_CUTS + 1) * len(values) // (N_CUTS + 1)
-                )
-                gaps = gaps[np.flatnonzero(np.bincount(np.minimum(chosen, len(gaps) - 1)))]
-            middles = (values[gaps] + values[gaps + 1]) / 2 if len(gaps) else values[:1]
-            # Few cuts are repeated to fill the range, so that no stride can pass over them.
-            cuts[number] = middles[np.arange(N_CUTS) * len(middles) // N_CUTS]
-            codes[number] = np.searchsorted(cuts[number], X[:, number])
-        return cls(cuts, codes)
-
-    def __getitem__(self, rows: NDArray[np.intp]) -> "Binned":
-        return Binned(self.cuts, self.codes.take(rows, 1))
 
 
 @dataclass(frozen=True)
@@ -110,11 +82,12 @@ class Growth:
             gradient = rng.standard_normal((DIRECTIONS, len(gradient)), np.float32) @ gradient
         count = np.ones(gradient.shape[1], np.float32)
         sums = np.rint(GRAIN * np.vstack([count, hessian[:, part].sum(0), gradient])) / GRAIN
+        leaf = max(1, self.leaf * len(count) // n_rows)
         node, each = np.zeros(n_rows, np.intp), np.arange(n_rows)
         for level in range(len(cuts).bit_length()):
             tried = rng.permutation(n_columns)[: self._tried(n_columns)]
             shift = int(rng.integers(STRIDE))
-            limits = 2**level, shift, self.leaf, self.penalty
+            limits = 2**level, shift, leaf, self.penalty
             gains = search(codes[tried, part], node[part], sums, *limits).reshape(2**level, -1)
             best, nodes = gains.argmax(1), slice(2**level - 1, 2 ** (level + 1) - 1)
             last = (best % N_BINS + 1) * STRIDE - 1 - shift  # the highest code that goes left

@@ -1,4 +1,4 @@
-"""Keeping the thread pools of NumPy and SciPy from getting in each other's way."""
+"""Keeping the thread pools of BLAS out of each other's way, and out of ours."""
 
 import threading
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 _lock = threading.Lock()  # the limit is process-wide, and two threads could restore it wrongly
 
@@ -18,6 +18,13 @@ def quiet_scipy() -> Iterator[None]:
     Idle BLAS threads spin. Taking turns with NumPy's copy would halve the speed of both.
     """
     with _lock, _scipy_blas().limit(limits=1):
+        yield
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For work that brings its own threads."""
+    with _lock, threadpool_limits(1, "blas"):
         yield
 
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import FeatureEncoder
-from tfhnn.learners.growing import Binned, Growth
+from tfhnn.learners.bins import Binned
+from tfhnn.learners.growing import Growth
 from tfhnn.learners.logit import Choices
 from tfhnn.learners.trees import Forest
 from tfhnn.links import completion

@@ -10,6 +10,7 @@ from tfhnn import jit
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.links import kernels
 from tfhnn.links.index import Index
+from tfhnn.memory import row_blocks
 
 Array = NDArray[np.float32]
 
@@ -29,7 +30,7 @@ def describe(index: Index, candidates: Hypergraph) -> Array:
     rows = np.empty((candidates.n_hyperedges, 1 + 3 * (N_SHARED + 2 * len(spaces))), np.float32)
     rows[:, 0] = candidates.sizes
     reach = (index.starts[members + 1] - index.starts[members]).sum()
-    measure = _measure_plain if jit.spared(2000 * len(members) + 50 * reach) else _measure_compiled
+    measure = _measure_plain if jit.spared(2000 * len(members) + 150 * reach) else _measure_compiled
 
     def work(start: int, stop: int) -> None:
         own = offsets[start : stop + 1] - offsets[start], members[offsets[start] : offsets[stop]]
@@ -89,12 +90,13 @@ def _measure_plain(
     gaps = np.arange(1, WINDOW + 1)[:, None]
     gap, i = np.nonzero((2 * gaps < size) | ((2 * gaps == size) & (place < gaps)))
     j = i - place[i] + (place[i] + gap + 1) % size[i]
-    for space, (total, greatest) in zip(spaces, cosines, strict=True):
-        a, b = space[members[i]], space[members[j]]
-        cosine = (a * b).sum(1) if sp.issparse(space) else np.einsum("ij,ij->i", a, b)
-        for end in (i, j):
-            np.add.at(total, end, cosine)
-            np.maximum.at(greatest, end, cosine)
+    for pairs in row_blocks(len(i), 1, 2048):
+        for space, (total, greatest) in zip(spaces, cosines, strict=True):
+            a, b = space[members[i[pairs]]], space[members[j[pairs]]]
+            cosine = (a * b).sum(1) if sp.issparse(space) else np.einsum("ij,ij->i", a, b)
+            for end in (i[pairs], j[pairs]):
+                np.add.at(total, end, cosine)
+                np.maximum.at(greatest, end, cosine)
 
 
 def _measure_compiled(

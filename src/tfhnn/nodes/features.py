@@ -26,7 +26,7 @@ Array = NDArray[np.float32]
 
 SAMPLE_ROWS = 40_000  # labelled rows that the learners read; message passing uses all labels
 SLOT_CELLS = 2**24  # nodes x slots x classes that are held together
-KERNEL_WORTH = 0.98  # below this share of the centroids' accuracy, a kernel is not worth its cost
+WORTH = 0.98  # below this share of a simpler learner's accuracy, a learner only adds noise and cost
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,8 @@ class FeatureModel:
         tabular = problem.encoder.columns or not embedding.topics
         if embedding.numbers and (tabular or embedding.numbers.width > 8):
             rival = max((held for _, held in fits.values()), key=folds.accuracy)
-            if trees := Boosting.fit(sample[:, : embedding.numbers.width], folds, rival, rng):
+            trees = Boosting.fit(sample[:, : embedding.numbers.width], folds, rival, rng)
+            if trees and folds.accuracy(trees[1]) > WORTH * folds.accuracy(rival):
                 fits["own trees"] = trees
         opinions = {name: held for name, (_, held) in fits.items()}
         ones = np.ones((folds.n_held, 1), np.float32)
@@ -142,7 +143,7 @@ def _dense_learners(source: str, sample: Array, folds: Folds) -> dict[str, tuple
         if len(_dense_learners(source, sample[part], folds[part])) == 1:
             return fits
     kernel = KernelRidge.fit(sample, folds, angular=sample.shape[1] >= ANGULAR_WIDTH)
-    if folds.accuracy(kernel[1]) > KERNEL_WORTH * folds.accuracy(linear[1]):
+    if folds.accuracy(kernel[1]) > WORTH * folds.accuracy(linear[1]):
         fits[f"{source} kernel"] = kernel
     return fits
 

@@ -44,7 +44,8 @@ def run_locally(
     if not (isinstance(X, np.ndarray) and X.dtype == dtype and X.flags.c_contiguous):
         X = copy_rows(X, out)  # and propagate in place, so that no third matrix is needed
     work = (len(operator.members) + len(X)) * X.shape[1] * (len(schedule) - 1)
-    if work > TINY and not jit.spared(5 * work):
+    roomy = 5 * out.nbytes <= (memory or 2**28)  # SciPy holds several whole matrices at once
+    if work > TINY and not (roomy and jit.spared(5 * work)):
         from tfhnn.propagation import tiles  # importing Numba takes longer than a tiny job
 
         if not tiles.run(operator, schedule, X, out, n_threads, memory, allocate):

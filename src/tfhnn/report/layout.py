@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.manifold import TSNE
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
-from threadpoolctl import threadpool_limits
 
 from tfhnn import jit
+from tfhnn.embedding import principal_axes, unit_rows
 from tfhnn.hypergraph import Hypergraph
+from tfhnn.learners.pools import one_blas_thread
 from tfhnn.memory import row_blocks
 from tfhnn.propagation import propagate
+from tfhnn.report.tsne import tsne
 
 WIDTH = 32  # directions that are propagated, so that the cost does not grow with the features
 
@@ -28,7 +27,7 @@ def before_and_after(
         before = _main_directions(X, scaled, rows)
     with jit.sparing(hg):
         after = propagate(hg, before, n_hops=n_hops, alpha=alpha)
-    with jit.threads(2) as spread:
+    with one_blas_thread(), jit.threads(2) as spread:
         return tuple(spread(_flattened, (before[rows], after[rows])))
 
 
@@ -39,8 +38,11 @@ def _main_directions(X: Any, scaled: Sequence[int], rows: Any) -> Any:
     mean, scale = sample.mean(axis=0), np.ones(sample.shape[1])
     spread = sample[:, list(scaled)].std(axis=0)
     scale[list(scaled)] = 1 / np.where(spread > 0, spread, 1)
-    count = min(WIDTH, *sample.shape)
-    directions = (randomized_svd((sample - mean) * scale, count, random_state=0)[2] * scale).T
+    sample = (sample - mean) * scale
+    scale /= np.abs(sample).max() or 1  # so that float32 holds the squares
+    sample /= np.abs(sample).max() or 1
+    axes, _ = principal_axes(sample.astype(np.float32), WIDTH, np.random.default_rng(0))
+    directions, count = scale[:, None] * axes, axes.shape[1]
     projected = np.empty((X.shape[0], count), np.float32)
     for block in row_blocks(X.shape[0], count if sp.issparse(X) else X.shape[1]):
         values = X[block] if sp.issparse(X) else np.asarray(X[block])
@@ -50,10 +52,7 @@ def _main_directions(X: Any, scaled: Sequence[int], rows: Any) -> Any:
 
 def _flattened(points: Any) -> Any:
     # Propagation makes a row's length depend on the node's degree, which would hide all else.
-    points = normalize(points) if points.shape[1] > 2 else points
+    points = unit_rows(points) if points.shape[1] > 2 else points
     if points.shape[1] <= 2 or len(points) < 10 or not np.ptp(points, axis=0).any():
         return np.pad(points, ((0, 0), (0, 1)))[:, :2]
-    perplexity = min(25, (len(points) - 1) / 3)
-    tsne = TSNE(perplexity=perplexity, max_iter=400, angle=0.8, random_state=0)
-    with threadpool_limits(1, "openmp"):  # on so few points, threads mostly wait for each other
-        return tsne.fit_transform(points)
+    return tsne(points)
