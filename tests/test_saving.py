@@ -76,6 +76,15 @@ def test_every_format_version_still_opens(kind, version, form):
     assert np.allclose(answers(tfhnn.load(folder / f"{kind}.tfhnn")), expected, atol=1e-3)
 
 
+def test_a_saved_link_model_keeps_its_answers_on_its_trees_thresholds(form):
+    """Many figures equal a threshold exactly, so a change in their rounding would show."""
+    folder = FIXTURES / "format-1"
+    model = tfhnn.load(folder / "LinkPredictor-large.tfhnn")
+    candidates = [(*group[1:], i % 240) for i, group in enumerate(model.hypergraph_.hyperedges * 2)]
+    expected = np.load(folder / "LinkPredictor-large.npy")
+    assert np.allclose(model.score_hyperedges(candidates), expected, atol=1e-4)
+
+
 def test_ids_and_labels_keep_their_types(tmp_path):
     ids = [7, "7", 7.5, ("a", (1, None)), 10**30, b"\xff", datetime.date(2020, 1, 2), "é\n"]
     ids.append(np.datetime64("2021-01-02T03", "ns"))

@@ -31,7 +31,7 @@ def require(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f"this needs {module}, which is not installed. "
+            f"this needs {module.split('.')[0]}, which is not installed. "
             f"Install tfhnn's extra {extra!r}. In a clone, that is: pip install '.[{extra}]'"
         ) from error
 

@@ -1,12 +1,13 @@
 """When Numba is worth loading, how its kernels are compiled, and how they share threads.
 
 Loading Numba takes longer than a small problem does, and compiling takes longer still. So every
-kernel has a plain form, which serves small problems and is the reference in tests.
+kernel has a plain form, which serves small problems. Tests hold the two to the same answers.
 
 Kernels release the GIL and run on Python's own threads. Numba's `parallel=True` would abort when
 entered from two threads, die after a fork, and change PyTorch's thread count.
 """
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from contextlib import contextmanager
@@ -20,7 +21,8 @@ Mapper = Callable[..., Iterable[Any]]
 WORK_PER_THREAD = 2 * 10**6  # simple steps that repay starting a thread
 SMALL = 5000  # nodes and memberships
 SMALL_ONCE = 30_000  # the same for a command, which cannot spread the loading over many fits
-PLAIN_WORK = 4 * 10**8  # simple steps past which even a small problem's job goes to a kernel
+PLAIN_NANOSECONDS = 4 * 10**8  # about what loading Numba takes
+INTERPRETED = 100_000  # steps of a Python loop that take as long
 
 _sparing: ContextVar[bool] = ContextVar("sparing", default=False)
 
@@ -29,7 +31,7 @@ class kernel:
     """A function compiled on its first call, and kept on disk where a cache can be written."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.interpreted = function
+        self._function, self._steps = function, 0
 
     @cached_property
     def _compiled(self) -> Any:
@@ -38,9 +40,9 @@ class kernel:
         options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
         options["fastmath"] = {"reassoc", "contract"}  # lets dot products be vectorised
         try:
-            return numba.njit(cache=True, **options)(self.interpreted)
+            return numba.njit(cache=True, **options)(self._function)
         except RuntimeError:  # a read-only installation with no home folder
-            return numba.njit(**options)(self.interpreted)
+            return numba.njit(**options)(self._function)
 
     @property
     def _numba_type_(self) -> Any:
@@ -49,6 +51,14 @@ class kernel:
 
     def __call__(self, *arguments: Any) -> Any:
         return self._compiled(*arguments)
+
+    def when_worthwhile(self, steps: int) -> Callable[..., Any]:
+        """The Python function, until its `steps` so far would have paid for loading Numba.
+
+        Only for kernels of whole numbers, whose results cannot depend on that.
+        """
+        self._steps += steps
+        return self if "numba" in sys.modules or self._steps > INTERPRETED else self._function
 
 
 @contextmanager
@@ -65,9 +75,9 @@ def sparing(*hypergraphs: Any, limit: int = SMALL) -> Iterator[None]:
         _sparing.reset(token)
 
 
-def spared(work: float) -> bool:
-    """Whether a job should take the plain form, where that costs `work` simple steps."""
-    return _sparing.get() and work <= PLAIN_WORK
+def spared(nanoseconds: float) -> bool:
+    """Whether a job should take the plain form, given a generous estimate of that form's time."""
+    return _sparing.get() and nanoseconds <= PLAIN_NANOSECONDS
 
 
 def default_threads() -> int:

@@ -40,7 +40,10 @@ class Model:
 
     def __repr__(self) -> str:
         usual = signature(type(self)).parameters
-        given = (f"{k}={v!r}" for k, v in self.get_params().items() if v != usual[k].default)
+        shown = {name: repr(value) for name, value in self.get_params().items()}
+        given = (
+            f"{name}={text}" for name, text in shown.items() if text != repr(usual[name].default)
+        )
         return f"{type(self).__name__}({', '.join(given)})"
 
     def __sklearn_tags__(self) -> Any:
@@ -76,10 +79,15 @@ def _not_fitted_error() -> type[TFHNNError]:
     from sklearn import exceptions
 
     class NotFittedError(TFHNNError, exceptions.NotFittedError):
-        def __reduce__(self) -> Any:  # a worker process cannot send back a local class
-            return exceptions.NotFittedError, self.args
+        __qualname__ = "NotFittedError"  # pickle then finds it through `__getattr__`
 
     return NotFittedError
+
+
+def __getattr__(name: str) -> Any:
+    if name != "NotFittedError":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _not_fitted_error()
 
 
 def load(path: StrPath) -> Any:

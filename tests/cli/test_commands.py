@@ -1,5 +1,7 @@
 import csv
+import datetime
 import io
+import json
 import shlex
 import subprocess
 import sys
@@ -218,3 +220,20 @@ def test_a_cornell_set_by_name(run):
     assert [(row["node"], float(row["x0"])) for row in rows] == [
         *zip(expected, range(5), strict=True)
     ]
+
+
+def test_a_positional_argument_may_follow_an_option(run):
+    run(f"classify {DATA} --save late.tfhnn")
+    assert len(run("predict late.tfhnn --features features.csv baskets.csv")[0]) > 200
+    late = run("link complete baskets.csv -k 3 product-001 product-002")[0]
+    assert late == run("link complete baskets.csv product-001 product-002 -k 3")[0]
+    with pytest.raises(SystemExit):
+        run("link complete baskets.csv product-001 --no-such-option")
+
+
+def test_labels_of_any_type_are_spelled_alike_in_both_columns(run):
+    labels = {0: datetime.date(2020, 1, 2), 2: True, 4: (1, "a")}
+    tfhnn.NodeClassifier().fit(tfhnn.Hypergraph([[0, 1], [2, 3], [4]]), None, labels).save("odd")
+    rows = run("predict odd --coverage 0.9")[0]
+    assert [row["label"] for row in rows[::2]] == ["2020-01-02", "True", "(1, 'a')"]
+    assert all(row["label"] in json.loads(row["possible_labels"]) for row in rows)

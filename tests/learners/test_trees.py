@@ -69,3 +69,10 @@ def test_trees_that_point_outside_themselves_are_refused():
     forest = replace(GROWTH, rounds=1).grow(Binned.of(X), y, 3, 0)
     with pytest.raises(ValueError, match="inconsistent"):
         replace(forest, children=forest.children + 10**6)
+
+
+def test_a_class_in_the_last_thousandth_of_a_column_is_found():
+    X = np.random.default_rng(0).random((20_000, 2), np.float32)
+    y = 1 * (X[:, 0] > 0.999)
+    odds = np.diff(replace(GROWTH, leaf=5).grow(Binned.of(X), y, 2, 0).scores(X)).ravel()
+    assert np.mean(odds[y == 1] > 0) > 0.8 and np.mean(odds[y == 0] > 0) < 0.001

@@ -1,5 +1,7 @@
 """The contract that the default and the paper's classifier share."""
 
+import pickle
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +9,7 @@ import scipy.sparse as sp
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score
+from sklearn.utils.validation import check_is_fitted
 
 import tfhnn
 from tfhnn import Hypergraph, InputError, matrices
@@ -152,3 +155,14 @@ def test_numbers_and_their_text_name_the_same_nodes(model):
 def test_unusual_word_matrices(model, form):
     words = np.random.default_rng(0).random((800, 300)) < 0.02
     assert np.isfinite(model.fit(HG, form(1.0 * words), LABELS).predict_proba()).all()
+
+
+def test_parameters_follow_scikit_learns_protocol():
+    model = tfhnn.TFHNNClassifier(hidden=8).set_params(alpha=0.5)
+    assert repr(clone(model)) == "TFHNNClassifier(alpha=0.5, hidden=8)"
+    with pytest.raises(ValueError, match="hiden"):
+        model.set_params(hiden=8)
+    for call in (model.predict, lambda: check_is_fitted(model)):
+        with pytest.raises(NotFittedError) as caught:
+            call()
+        assert type(pickle.loads(pickle.dumps(caught.value))) is caught.type

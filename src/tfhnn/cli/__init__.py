@@ -30,8 +30,22 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """argparse gives up on an optional positional argument once an option precedes it."""
+    parser = build_parser()
+    args, rest = parser.parse_known_args(argv)
+    words = not any(word.startswith("-") for word in rest)
+    if words and "members" in args:
+        args.members += rest
+    elif words and len(rest) == 1 and args.run is predict.run and args.groups is None:
+        args.groups = rest[0]
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return args
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(argv)
+    args = _parse(argv)
     token = progress.shown.set(sys.stderr.isatty())
     try:
         with warnings.catch_warnings(action="default", category=DataWarning):

@@ -66,19 +66,20 @@ def write_predictions(model: Any, nodes: Any, inferred: Any, args: Namespace) ->
     import numpy as np
     import polars as pl
 
-    from tfhnn.io import write_table
+    from tfhnn.io.writers import as_column, write_table
 
     proba, uninformed = inferred
-    labels = model.classes_.astype(object)[proba.argmax(1)]
-    labels[uninformed] = None
+    classes = as_column(model.classes_.astype(object))
+    labels = classes.gather(proba.argmax(1)).scatter(np.flatnonzero(uninformed), None)
     confidence = np.where(uninformed, 0, proba.max(1).astype(float).round(4))
     columns = {"node": nodes, "label": labels, "probability": confidence}
     if args.coverage is not None:
         sets = proba >= model.threshold(args.coverage)
         keys = np.packbits(sets, 1).view(f"V{-(-sets.shape[1] // 8)}").ravel()
         _, first, which = np.unique(keys, return_index=True, return_inverse=True)  # few differ
-        distinct = [model.classes_[row].tolist() for row in sets[first]]
-        columns["possible_labels"] = pl.Series(distinct, strict=False).gather(which)
+        names = np.array(classes.to_list(), object)
+        distinct = [names[row].tolist() for row in sets[first]]
+        columns["possible_labels"] = pl.Series(distinct, dtype=pl.List(classes.dtype)).gather(which)
     if uninformed.any():
         say(
             f"{uninformed.sum():,} nodes have no features and no path to a label. "

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
 
 from tfhnn import jit
 from tfhnn.embedding import Embedding, Numbers, Topics
@@ -28,7 +29,7 @@ Array = NDArray[np.float32]
 EXPECTED = {"kernel": 0.5, "forest": 0.5}
 
 
-class HypergraphClassifier(Model):
+class HypergraphClassifier(ClassifierMixin, BaseEstimator, Model):
     """Label whole hypergraphs. Nothing to tune.
 
     All hypergraphs are propagated in one batch, from structural features and any given ones.
@@ -150,17 +151,6 @@ class HypergraphClassifier(Model):
         """The most probable label of each hypergraph."""
         best = self.predict_proba(hypergraphs, features).argmax(1)
         return self.classes_[best]
-
-    def score(self, X: Sequence[Hypergraph], y: Any, sample_weight: Any = None) -> float:
-        """The accuracy on the hypergraphs `X`, as scikit-learn's model selection asks for it."""
-        from sklearn.metrics import accuracy_score
-
-        return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, Tags, TargetTags
-
-        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
 
 
 def _checked(hypergraphs: Any, features: Any) -> tuple[list[Hypergraph], Any]:

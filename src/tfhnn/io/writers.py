@@ -42,7 +42,7 @@ def write_table(columns: Mapping[str, Any], path: StrPath | None = None) -> None
     007,-1
     '=1+1,red
     """
-    _write_frame(pl.DataFrame({name: _series(values) for name, values in columns.items()}), path)
+    _write_frame(pl.DataFrame({name: as_column(values) for name, values in columns.items()}), path)
 
 
 def write_matrix(
@@ -63,7 +63,7 @@ def write_matrix(
     Z = Z.toarray() if sp.issparse(Z) else np.asarray(Z)
     if path is None or suffix(path) not in (".npy", ".npz"):
         frame = pl.DataFrame(Z, list(names or (f"x{i}" for i in range(Z.shape[1]))), orient="row")
-        _write_frame(frame.insert_column(0, _series(nodes).alias("node")), path)
+        _write_frame(frame.insert_column(0, as_column(nodes).alias("node")), path)
         return
     with _opened(path) as file:
         if suffix(path) == ".npy":
@@ -114,12 +114,12 @@ def _attributes(hg: Hypergraph, labels: Any, features: Any) -> dict[Any, dict[st
 
 
 def _membership_table(hg: Hypergraph) -> pl.DataFrame:
-    groups = pl.DataFrame({"group": _series(hg.hyperedge_ids), "weight": hg.weights})
+    groups = pl.DataFrame({"group": as_column(hg.hyperedge_ids), "weight": hg.weights})
     # An empty hyperedge takes one row, with no node.
     owner = np.repeat(np.arange(hg.n_hyperedges), np.maximum(hg.sizes, 1))
     slots = np.flatnonzero(hg.sizes[owner] > 0)
     entry = pl.Series(dtype=pl.Int64).clear(len(owner)).scatter(slots, np.arange(len(slots)))
-    nodes = _series(hg.nodes)
+    nodes = as_column(hg.nodes)
     table = groups[owner].insert_column(1, nodes.gather(hg.members).gather(entry).alias("node"))
     if hg.member_weights is not None:
         table = table.with_columns(member_weight=pl.Series(hg.member_weights).gather(entry))
@@ -130,7 +130,8 @@ def _membership_table(hg: Hypergraph) -> pl.DataFrame:
     return pl.concat([table.clear(), isolated.to_frame("node"), table], how="diagonal")
 
 
-def _series(values: Any) -> pl.Series:
+def as_column(values: Any) -> pl.Series:
+    """Values of one plain type as they are, and any others as text."""
     if isinstance(values, pl.Series | range) or (
         isinstance(values, np.ndarray) and values.dtype != object
     ):

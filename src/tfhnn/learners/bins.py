@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 N_CUTS = 255
 SAMPLE_ROWS = 20_000
+TAIL = 0.5 ** np.arange(9, 13)  # further cuts near each end, where a rare class may lie
+SHARES = np.concatenate([TAIL, np.linspace(0, 1, N_CUTS - 2 * len(TAIL) + 2)[1:-1], 1 - TAIL])
 
 
 @dataclass(frozen=True)
@@ -21,9 +23,10 @@ class Binned:
     def of(cls, X: NDArray[np.float32]) -> Self:
         cuts, codes = np.empty((X.shape[1], N_CUTS)), np.empty(X.T.shape, np.uint8)
         sample = np.sort(X[:: len(X) // SAMPLE_ROWS + 1].T).astype(np.float64)
-        quantiles = np.arange(1, N_CUTS + 1) * sample.shape[1] // (N_CUTS + 1)
+        quantiles = (SHARES * sample.shape[1]).astype(int)
         for number, values in enumerate(sample):
-            gaps = np.flatnonzero(values[1:] > values[:-1])
+            # Values that differ only by rounding must stay on one side.
+            gaps = np.flatnonzero(np.diff(values) > 1e-6 * np.abs(values[1:]))
             if len(gaps) > N_CUTS:  # the gap that follows each quantile
                 chosen = np.minimum(np.searchsorted(gaps, quantiles), len(gaps) - 1)
                 gaps = gaps[np.flatnonzero(np.bincount(chosen))]

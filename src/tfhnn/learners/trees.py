@@ -43,41 +43,35 @@ class Forest:
     def from_full_trees(cls, feature: Any, threshold: Any, leaves: Any, base: Any) -> Self:
         """From a row for each tree, with its splits level by level. They score the last classes."""
         n_trees, n_leaves, width = leaves.shape
-        children = np.arange(1, 2 * n_leaves - 1).reshape(-1, 2)
-        return cls._joined(
-            [2 * n_leaves - 1] * n_trees,
-            [n_leaves.bit_length() - 1] * n_trees,
-            [len(base) - width] * n_trees,
-            *(np.pad(splits, ((0, 0), (0, n_leaves))).ravel() for splits in (feature, threshold)),
-            np.tile(np.pad(children, ((0, n_leaves), (0, 0))), (n_trees, 1)),
-            np.pad(leaves, ((0, 0), (n_leaves - 1, 0), (0, 0))).reshape(-1, width),
-            base,
+        below = np.pad(np.arange(1, 2 * n_leaves - 1).reshape(-1, 2), ((0, n_leaves), (0, 0)))
+        roots, children = _numbered([len(below)] * n_trees, np.tile(below, (n_trees, 1)))
+        return cls(
+            roots=roots,
+            depths=np.full(n_trees, n_leaves.bit_length() - 1, np.int32),
+            outputs=np.full(n_trees, len(base) - width, np.int32),
+            feature=np.pad(feature, ((0, 0), (0, n_leaves))).ravel().astype(np.int32),
+            threshold=np.pad(threshold, ((0, 0), (0, n_leaves))).ravel(),
+            children=children,
+            value=np.pad(leaves, ((0, 0), (n_leaves - 1, 0), (0, 0))).reshape(-1, width),
+            base=base,
         )
 
     @classmethod
     def from_random_forest(cls, forest: Any) -> Self:
-        """Trees that score probabilities."""
+        """From scikit-learn's. These trees score probabilities."""
         trees = [member.tree_ for member in forest.estimators_]
-        return cls._joined(
-            [tree.node_count for tree in trees],
-            [tree.max_depth for tree in trees],
-            np.zeros(len(trees)),
-            np.concatenate([tree.feature for tree in trees]).clip(0),
-            np.concatenate([tree.threshold for tree in trees]),
-            np.hstack([[tree.children_left, tree.children_right] for tree in trees]).T,
-            np.vstack([tree.value[:, 0] for tree in trees]) / len(trees),
-            np.zeros(forest.n_classes_),
+        below = np.hstack([[tree.children_left, tree.children_right] for tree in trees]).T
+        roots, children = _numbered([tree.node_count for tree in trees], below)
+        return cls(
+            roots=roots,
+            depths=np.array([tree.max_depth for tree in trees], np.int32),
+            outputs=np.zeros(len(trees), np.int32),
+            feature=np.concatenate([tree.feature for tree in trees]).clip(0).astype(np.int32),
+            threshold=np.concatenate([tree.threshold for tree in trees]),
+            children=children,
+            value=np.vstack([tree.value[:, 0] for tree in trees]) / len(trees),
+            base=np.zeros(forest.n_classes_),
         )
-
-    @classmethod
-    def _joined(cls, sizes: Any, *parts: Any) -> Self:
-        """From children that are numbered within each tree, and are 0 or -1 at a leaf."""
-        depths, outputs, feature, threshold, children, value, base = parts
-        roots, own = np.cumsum([0, *sizes[:-1]]), np.arange(len(children))[:, None]
-        children = np.where(children > 0, children + np.repeat(roots, sizes)[:, None], own)
-        whole = (np.array(part, np.int32) for part in (roots, depths, outputs, feature))
-        splits = np.array(threshold), np.ascontiguousarray(children, np.int32)
-        return cls(*whole, *splits, np.array(value), base)  # type: ignore[call-arg, arg-type]
 
     def scores(self, X: NDArray[Any]) -> NDArray[np.float64]:
         X = np.require(X, np.float32, ["C", "W"])
@@ -103,3 +97,10 @@ class Forest:
 
         jit.over_ranges(work, len(X), steps)
         return out
+
+
+def _numbered(sizes: list[int], below: Any) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Roots and children, from children that count within each tree and are 0 or -1 at a leaf."""
+    roots, own = np.cumsum([0, *sizes[:-1]]), np.arange(len(below))[:, None]
+    children = np.where(below > 0, below + np.repeat(roots, sizes)[:, None], own)
+    return roots.astype(np.int32), np.ascontiguousarray(children, np.int32)

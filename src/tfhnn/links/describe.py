@@ -34,23 +34,27 @@ def describe(index: Index, candidates: Hypergraph) -> Array:
 
     def work(start: int, stop: int) -> None:
         own = offsets[start : stop + 1] - offsets[start], members[offsets[start] : offsets[stop]]
-        ties = np.zeros((5, len(own[1])), np.float32)
+        ties = np.zeros((5, len(own[1])))
         cosines = np.zeros((len(spaces), 2, len(own[1])), np.float32)
         cosines[:, 1] = -1
         measure(index, spaces, *own, ties, cosines)
         figures, firsts = _figures(index, *own, ties, cosines), own[0][:-1]
+        totals = np.add.reduceat(figures, firsts, 1, float)
         rows[start:stop, 1::3] = np.minimum.reduceat(figures, firsts, 1).T
-        rows[start:stop, 2::3] = (np.add.reduceat(figures, firsts, 1) / rows[start:stop, 0]).T
+        rows[start:stop, 2::3] = (totals / rows[start:stop, 0]).T
         rows[start:stop, 3::3] = np.maximum.reduceat(figures, firsts, 1).T
 
     jit.over_ranges(work, len(rows), 500 * len(members))
     return rows
 
 
-def _figures(index: Index, offsets: Any, members: Any, ties: Array, cosines: Array) -> Array:
-    """What was measured, on scales that do not grow with the group. A column is a member."""
+def _figures(index: Index, offsets: Any, members: Any, ties: Any, cosines: Array) -> Array:
+    """What was measured, on scales that do not grow with the group. A column is a member.
+
+    Each is rounded only once. The thresholds of saved trees may lie exactly on these values.
+    """
     sizes = np.diff(offsets)
-    fellows, degree = np.repeat(sizes - 1, sizes).astype(np.float32), index.degrees[members]
+    fellows, degree = np.repeat(sizes - 1.0, sizes), index.degrees[members].astype(float)
     met, tie, clique, closest, most = ties
     cosines[:, 0] /= np.minimum(fellows, 2 * WINDOW)
     shared = (
@@ -62,11 +66,11 @@ def _figures(index: Index, offsets: Any, members: Any, ties: Array, cosines: Arr
         closest,
         most / fellows,
     )
-    return np.vstack([*shared, *cosines])
+    return np.vstack([*shared, *cosines], dtype=np.float32)
 
 
 def _measure_plain(
-    index: Index, spaces: list[Any], offsets: Any, members: Any, ties: Array, cosines: Array
+    index: Index, spaces: list[Any], offsets: Any, members: Any, ties: Any, cosines: Array
 ) -> None:
     """Fill in each member's `ties`, and the sum and the greatest of its `cosines` in each space."""
     owner = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
@@ -100,7 +104,7 @@ def _measure_plain(
 
 
 def _measure_compiled(
-    index: Index, spaces: list[Any], offsets: Any, members: Any, ties: Array, cosines: Array
+    index: Index, spaces: list[Any], offsets: Any, members: Any, ties: Any, cosines: Array
 ) -> None:
     structure = index.starts, index.joined, index.sizes, index.weights
     kernels.shared_groups(offsets, members, *structure, ties)

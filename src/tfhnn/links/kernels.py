@@ -1,6 +1,6 @@
 """The compiled loops of the link models. Nothing here checks bounds.
 
-The plain forms in `describe` and `shortlists` say what they compute.
+Their plain forms are in `describe`, `shortlists` and `traits`.
 """
 
 from typing import Any

@@ -13,7 +13,6 @@ Seed = int | np.random.Generator | None
 
 TRIES = 200
 N_FOLDS = 5
-FEW_MEMBERS = 10_000  # are drawn sooner by the interpreter than Numba loads
 
 
 def fingerprints(hg: Hypergraph) -> NDArray[np.uint64]:
@@ -120,11 +119,10 @@ def sample_negatives(
     offsets = np.concatenate([[0], np.cumsum(positives.sizes[origin])])
     members, missing = np.empty(offsets[-1], np.int32), np.arange(len(origin))
     codes = np.random.PCG64(0).random_raw(positives.n_nodes)
-    few = len(members) + len(codes) < FEW_MEMBERS or jit.spared(1000 * len(members))
-    draw = _draw.interpreted if few else _draw
     for _ in range(TRIES):
         chance = rng.random(int(positives.sizes[origin[missing]].sum()))
         source = positives.offsets, positives.members, origin[missing]
+        draw = _draw.when_worthwhile(len(chance) + len(codes))
         with np.errstate(over="ignore"):  # fingerprints wrap around
             keys = draw(*source, keep, chance, codes, offsets[missing], members)
         missing = missing[real[np.searchsorted(real, keys).clip(max=len(real) - 1)] == keys]

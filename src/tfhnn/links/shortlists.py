@@ -64,7 +64,8 @@ def _retrieve_plain(index: Index, alike: Any, partials: Hypergraph, nodes: Any, 
     sums = [part @ H.T for part in by_edge] + [np.minimum((Q @ (H @ H.T).sign()).toarray(), 64)]
     sums += [Q @ space @ space.T for space in index.spaces]
 
-    # A node's turn comes with its tie, or else as a lookalike, or else with its popularity.
+    # The list is the nodes in order of `turn`: the most tied get the turns below `length`,
+    # lookalikes those below twice that, the rest go by popularity, and the members come last.
     owner, member = np.repeat(np.arange(count), size), partials.members
     promise = sums[0] * np.sqrt(index.degrees)
     promise[owner, member] = 0

@@ -21,6 +21,8 @@ class Layout:
     Equal sizes in a row let the processor predict the loop over members, which halves the time
     of narrow tiles. `nodes` lists the nodes as these hyperedges first meet them, so that each
     row's first use is sequential. `scalings` has the rows left, right and own, in that order.
+
+    The other nodes are `isolated`. Under every operator their row of ``W`` is the identity's.
     """
 
     offsets: Array
