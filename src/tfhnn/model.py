@@ -39,12 +39,9 @@ class Model:
         return self
 
     def __repr__(self) -> str:
-        usual = signature(type(self)).parameters
-        shown = {name: repr(value) for name, value in self.get_params().items()}
-        given = (
-            f"{name}={text}" for name, text in shown.items() if text != repr(usual[name].default)
-        )
-        return f"{type(self).__name__}({', '.join(given)})"
+        usual = {f"{p.name}={p.default!r}" for p in signature(type(self)).parameters.values()}
+        given = (f"{name}={value!r}" for name, value in self.get_params().items())
+        return f"{type(self).__name__}({', '.join(text for text in given if text not in usual)})"
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import Tags, TargetTags

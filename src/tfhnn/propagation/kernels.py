@@ -24,51 +24,51 @@ Array = NDArray[Any]
 Lanes = tuple[int, ...]
 
 AHEAD = 32  # rows to prefetch ahead; the index arrays are padded by as many
+TURN = 512  # hyperedges between two turns of the pass over the nodes
 RUN = 256  # a long sum is made of runs, or float32 would lose digits on huge hyperedges
 
 
 @kernel
-def merge_copies(offsets: Array, members: Array, edge: Array, table: Array) -> None:
-    """Move each hyperedge's `edge` to its first copy. `table` is a hash table, all -1 so far."""
-    mask = unsigned(len(table) - 1)
-    for e in range(len(edge)):
-        if edge[e] == 0:
-            continue
-        start, size, key = offsets[e], offsets[e + 1] - offsets[e], unsigned(0)
-        for j in range(start, start + size):
-            key = (key + unsigned(members[j] + 1)) * unsigned(0x9E3779B97F4A7C15)
-        slot = (key >> unsigned(32)) & mask
-        while table[slot] >= 0:
-            other = table[slot]
-            same, j = offsets[other + 1] - offsets[other] == size, 0
-            while same and j < size:
-                same, j = members[start + j] == members[offsets[other] + j], j + 1
-            if same:
-                edge[other], edge[e] = edge[other] + edge[e], 0
-                break
-            slot = (slot + unsigned(1)) & mask
-        else:
-            table[slot] = e
+def sweep(
+    share: Array,
+    offsets: Array,
+    members: Array,
+    member_weights: Array | None,
+    edge: Array,
+    met: Array,
+    nodes: Array,
+    scalings: Array,
+    X: Array,
+    column: int,
+    count: int,
+    is_first: bool,
+    step: Array,
+    source: Array,
+    previous: Array,
+    current: Array,
+    pending: Array,
+    lanes: Lanes,
+) -> bool:
+    """Start `step` on a range of nodes, and exchange over a range of hyperedges.
 
-
-@kernel
-def renumber(
-    offsets: Array, members: Array, order: Array, slots: Array, nodes: Array, out: Array
-) -> int:
-    """Copy the hyperedges in `order`, numbering their nodes as they are met, and count those.
-
-    `slots` starts at -1 and receives each node's number. `nodes` receives the reverse mapping.
+    `share` holds both ranges, and the copy of `pending` to add to. The two passes take turns, so
+    that a row is still in cache for its first hyperedge. Says if what it read of X was finite.
     """
-    filled = count = 0
-    for edge in order:
-        for j in range(offsets[edge], offsets[edge + 1]):
-            node = unsigned(members[unsigned(j)])
-            new = slots[node] < 0
-            nodes[unsigned(count)] = node  # kept only if new: a branch here is unpredictable
-            slots[node] = out[unsigned(filled)] = count if new else slots[node]
-            count += new
-            filled += 1
-    return count
+    done, last_node, start, last_edge, copy = share[0], share[1], share[2], share[3], share[4]
+    finite = True
+    while done < last_node or start < last_edge:
+        stop = min(start + TURN, last_edge)
+        due = last_node if stop == last_edge else min(met[stop], last_node)
+        if is_first:
+            finite &= read(
+                done, due, scalings, nodes, X, column, count, step, source, pending, lanes
+            )
+        else:
+            advance(done, due, scalings, step, source, previous, current, pending, lanes)
+        bounds, factors = offsets[start : stop + 1], edge[start:stop]
+        exchange(bounds, members, member_weights, factors, step[0], current, pending[copy], lanes)
+        done, start = due, stop
+    return finite
 
 
 @kernel
@@ -147,13 +147,13 @@ def read(
     X: Array,
     column: int,
     count: int,
-    schedule: Array,
+    step: Array,
     source: Array,
     pending: Array,
     lanes: Lanes,
 ) -> bool:
     """Fill a tile from `count` columns of X, start the first hop, and say if all were finite."""
-    start, hop, same, fresh = schedule[0, 3], schedule[1, 0], schedule[1, 1], schedule[1, 3]
+    hop, same = step[0], step[1]
     width, stride = len(lanes), pending.shape[1]
     probe = zero(source, lanes)
     for i in range(first, last):
@@ -170,7 +170,7 @@ def read(
         probe = add(probe, scale(0.0, row))  # stays 0 unless it meets NaN or infinity
         left, right, own = scalings[0, i], scalings[1, i], scalings[2, i]
         store(source, at, scale(right, row))
-        store(pending, at, scale(((hop * own + same) * start + fresh) / left, row))
+        store(pending, at, scale((hop * own + same) / left, row))
         for copy in range(1, len(pending)):
             store(pending, copy * stride + at, zero(source, lanes))
     return is_zero(probe)
@@ -189,19 +189,18 @@ def keep(nodes: Array, X: Array, out: Array) -> bool:
 
 @kernel
 def write(
-    first: int,
-    last: int,
-    scalings: Array,
+    share: Array,
     nodes: Array,
+    scalings: Array,
     out: Array,
     column: int,
     count: int,
     pending: Array,
     lanes: Lanes,
 ) -> None:
-    """Finish the last step, into `count` columns of `out`."""
+    """Finish the last step, for a `share` of the nodes, into `count` columns of `out`."""
     width, stride = len(lanes), pending.shape[1]
-    for i in range(first, last):
+    for i in range(share[0], share[1]):
         at, node = i * width, np.int64(nodes[i])
         prefetch(out, nodes[i + AHEAD] * out.shape[1] + column, lanes)
         row = load(pending, at, lanes)

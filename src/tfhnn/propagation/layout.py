@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
-from tfhnn.propagation import kernels
+from tfhnn.jit import kernel
+from tfhnn.propagation.kernels import AHEAD
 from tfhnn.propagation.operators import Operator
 
 Array = NDArray[Any]
@@ -20,7 +22,8 @@ class Layout:
 
     Equal sizes in a row let the processor predict the loop over members, which halves the time
     of narrow tiles. `nodes` lists the nodes as these hyperedges first meet them, so that each
-    row's first use is sequential. `scalings` has the rows left, right and own, in that order.
+    row's first use is sequential, and the first ``i`` hyperedges meet ``met[i]`` of them.
+    `scalings` has the rows left, right and own, in that order.
 
     The other nodes are `isolated`. Under every operator their row of ``W`` is the identity's.
     """
@@ -29,6 +32,7 @@ class Layout:
     members: Array
     member_weights: Array | None
     edge: Array
+    met: Array
     nodes: Array
     scalings: Array
     isolated: Array
@@ -42,18 +46,19 @@ def arrange(operator: Operator) -> Layout:
     offsets = np.zeros(len(order) + 1, np.int32)
     np.cumsum(sizes[order], out=offsets[1:])
     slots = np.full(len(operator.own), -1, np.int32)
-    nodes = np.zeros(len(slots) + kernels.AHEAD, np.int32)
-    members = np.zeros(offsets[-1] + kernels.AHEAD, np.int32)
-    count = kernels.renumber(operator.offsets, operator.members, order, slots, nodes, members)
+    nodes = np.zeros(len(slots) + AHEAD, np.int32)
+    members = np.zeros(offsets[-1] + AHEAD, np.int32)
+    met = np.zeros(len(order) + 1, np.int32)
+    _renumber(operator.offsets, operator.members, order, slots, nodes, members, met)
     weights = operator.member_weights
     if weights is not None:
         shift = np.repeat(operator.offsets[order] - offsets[:-1], sizes[order])
         weights = weights[np.arange(offsets[-1]) + shift]
-    scalings, joined = np.empty((3, count)), nodes[:count].astype(np.intp)
+    scalings, joined = np.empty((3, met[-1])), nodes[: met[-1]].astype(np.intp)
     for row, values in zip(scalings, (operator.left, operator.right, own), strict=True):
         np.take(values, joined, out=row, mode="clip")
     isolated = np.flatnonzero(slots < 0)
-    return Layout(offsets, members, weights, edge[order], nodes, scalings, isolated)
+    return Layout(offsets, members, weights, edge[order], met, nodes, scalings, isolated)
 
 
 def _simplified(operator: Operator, sizes: Array) -> tuple[Array, Array]:
@@ -71,10 +76,61 @@ def _simplified(operator: Operator, sizes: Array) -> tuple[Array, Array]:
 
     def merged(part: Array) -> Array:
         part, table = part.copy(), np.full(2 << len(part).bit_length(), -1, np.int32)
-        kernels.merge_copies(operator.offsets, operator.members, part, table)
+        _merge_copies(operator.offsets, operator.members, part, table)
         return part
 
     if weights is None and len(edge) > 2 * SAMPLE:
         before, after = (np.count_nonzero(e) for e in (edge[:SAMPLE], merged(edge[:SAMPLE])))
         edge = merged(edge) if after < 0.85 * before else edge
     return edge, own
+
+
+@kernel
+def _merge_copies(offsets: Array, members: Array, edge: Array, table: Array) -> None:
+    """Move each hyperedge's `edge` to its first copy. `table` is a hash table, all -1 so far."""
+    mask = unsigned(len(table) - 1)
+    for e in range(len(edge)):
+        if edge[e] == 0:
+            continue
+        start, size, key = offsets[e], offsets[e + 1] - offsets[e], unsigned(0)
+        for j in range(start, start + size):
+            key = (key + unsigned(members[j] + 1)) * unsigned(0x9E3779B97F4A7C15)
+        slot = (key >> unsigned(32)) & mask
+        while table[slot] >= 0:
+            other = table[slot]
+            same, j = offsets[other + 1] - offsets[other] == size, 0
+            while same and j < size:
+                same, j = members[start + j] == members[offsets[other] + j], j + 1
+            if same:
+                edge[other], edge[e] = edge[other] + edge[e], 0
+                break
+            slot = (slot + unsigned(1)) & mask
+        else:
+            table[slot] = e
+
+
+@kernel
+def _renumber(
+    offsets: Array,
+    members: Array,
+    order: Array,
+    slots: Array,
+    nodes: Array,
+    out: Array,
+    met: Array,
+) -> None:
+    """Copy the hyperedges in `order` to `out`, numbering their nodes as they are met.
+
+    `slots` starts at -1 and receives each node's number, and `nodes` receives the reverse mapping.
+    ``met[i]`` receives the number of nodes in the first ``i`` hyperedges.
+    """
+    filled = count = 0
+    for place, edge in enumerate(order):
+        for j in range(offsets[edge], offsets[edge + 1]):
+            node = unsigned(members[unsigned(j)])
+            new = slots[node] < 0
+            nodes[unsigned(count)] = node  # kept only if new: a branch here is unpredictable
+            slots[node] = out[unsigned(filled)] = count if new else slots[node]
+            count += new
+            filled += 1
+        met[place + 1] = count

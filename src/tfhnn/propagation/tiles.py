@@ -110,42 +110,45 @@ def _run_columns(
     plan: Plan,
     buffers: Array,
 ) -> bool:
-    n_nodes, scalings, nodes = layout.scalings.shape[1], layout.scalings, layout.nodes
-    widest = plan.tile_bytes // X.itemsize
+    by_edge = layout.offsets, layout.members, layout.member_weights, layout.edge, layout.met
+    by_node = layout.nodes, layout.scalings
+    widest, phases = plan.tile_bytes // X.itemsize, _phases(layout, plan.team_size)
     source, pending = buffers[0], buffers[2:]
     # Once X has been added for the last time, its buffer is free. Up to 2 hops, that spares one.
-    current = buffers[1] if schedule[3:, 3].any() else source
-    # The first step only scales X, so the two steps that use its result scale `source` instead.
-    start, steps = schedule[0, 3], schedule[2:].copy()
-    steps[:1, 2] *= start
-    node_shares = jit.shares(n_nodes, plan.team_size)
-    starts = [first for first, _ in jit.shares(int(layout.offsets[-1]), plan.team_size)]
-    cuts = [*np.searchsorted(layout.offsets, np.array(starts, np.int32)), len(layout.edge)]
-    edge_shares = [
-        (layout.offsets[a : b + 1], layout.members, layout.member_weights, layout.edge[a:b])
-        for a, b in pairwise(cuts)
-    ]
+    later = buffers[1] if schedule[3:, 3].any() else source
+    # The schedule's first row only scales X, so the two steps that use its result scale `source`.
+    start, steps = schedule[0, 3], schedule[1:].copy()
+    steps[0, :2] = start * steps[0, 0], start * steps[0, 1] + steps[0, 3]
+    steps[1:2, 2] *= start
     finite = True
     with jit.threads(plan.team_size) as spread:
 
-        def on_nodes(kernel: Any, *arguments: Any) -> list[Any]:
-            return list(spread(lambda share: kernel(*share, scalings, *arguments), node_shares))
-
-        def exchange(hop: float, rows: Array, lanes: kernels.Lanes) -> None:
-            calls = zip(edge_shares, pending, strict=True)
-            list(spread(lambda c: kernels.exchange(*c[0], hop, rows, c[1], lanes), calls))
+        def on_shares(kernel: Any, shares: list[Array], *arguments: Any) -> bool:
+            return all(list(spread(lambda share: kernel(share, *arguments), shares)))
 
         for column in columns[::widest]:
             count = min(widest, columns.stop - column)
             # A short last tile shrinks, but not below a line: that would save only compilation.
             size = min(plan.tile_bytes, max(LINE, _fitting(count * X.itemsize, X.itemsize)))
-            lanes = (0,) * (size // X.itemsize)
-            tile, previous = (source, pending, lanes), source
-            finite &= all(on_nodes(kernels.read, nodes, X, column, count, schedule, *tile))
-            exchange(schedule[1, 0] * start, source, lanes)
-            for step in steps:
-                on_nodes(kernels.advance, step, source, previous, current, pending, lanes)
-                exchange(step[0], current, lanes)
+            lanes, previous = (0,) * (size // X.itemsize), source
+            for number, step in enumerate(steps):
+                current = later if number else source
+                job = X, column, count, not number, step, source, previous, current, pending, lanes
+                for shares in phases:
+                    finite &= on_shares(kernels.sweep, shares, *by_edge, *by_node, *job)
                 previous = current
-            on_nodes(kernels.write, nodes, out, column, count, pending, lanes)
+            on_shares(kernels.write, phases[0], *by_node, out, column, count, pending, lanes)
     return finite
+
+
+def _phases(layout: Layout, team_size: int) -> list[list[Array]]:
+    """Each thread's share of a hop, as `kernels.sweep` takes it, with a barrier between phases."""
+    n_nodes, n_edges = layout.scalings.shape[1], len(layout.edge)
+    if team_size == 1:
+        return [[np.array([0, n_nodes, 0, n_edges, 0])]]
+    starts = [first for first, _ in jit.shares(int(layout.offsets[-1]), team_size)]
+    cuts = [*np.searchsorted(layout.offsets, np.array(starts, np.int32)), n_edges]
+    return [
+        [np.array([*nodes, 0, 0, 0]) for nodes in jit.shares(n_nodes, team_size)],
+        [np.array([0, 0, *edges, copy]) for copy, edges in enumerate(pairwise(cuts))],
+    ]
