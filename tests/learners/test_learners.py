@@ -66,3 +66,11 @@ def test_biases_with_gates_are_multinomial_regression():
     found = choices.maximise(np.zeros(25), np.zeros(25), np.ones(25))[1:].reshape(3, 8)
     expected = LogisticRegression(fit_intercept=False, tol=1e-8).fit(X, folds.y).coef_
     assert np.allclose(found, expected, atol=0.01)
+
+
+def test_a_newton_step_that_overshoots_does_not_end_the_search():
+    """From near 2.18, a full step lands on the other side of the optimum, at the same loss."""
+    design = np.tile(np.float32([[0], [1]]), (100, 1, 1))
+    choices = Choices(design, np.empty((100, 0), np.float32), np.arange(100) % 2, 0.0)
+    found = choices.maximise(np.array([2.177]), np.zeros(1), np.zeros(1))
+    assert abs(found[0]) < 0.01

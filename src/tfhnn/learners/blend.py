@@ -20,7 +20,7 @@ from tfhnn.learners.logit import Choices
 
 Array = NDArray[np.float32]
 
-PENALTY = 3.0  # on a weight, in units of its opinion's spread
+PENALTY = 1.0  # on a weight, in units of its opinion's spread
 FEW = 500  # labels at which the penalty has doubled
 BIAS_PENALTY = 3.0
 PINNED = 1e12  # a penalty that holds a weight at 0

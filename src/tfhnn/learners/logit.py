@@ -60,15 +60,16 @@ class Choices:
             gradient, hessian = self._derivatives(np.exp(np.maximum(logs, -30)), penalty)
             gradient += penalty * (parameters - centre)
             step = np.linalg.solve(hessian, gradient)
+            promised = gradient @ step / 2
             for size in 0.5 ** np.arange(12):
                 trial, trial_logs = loss(parameters - size * step)
-                if trial < current:
+                if trial < current - 0.2 * size * promised:
                     break
             else:
                 break
-            gain, current, logs = current - trial, trial, trial_logs
-            parameters = parameters - size * step
-            if size == 1 and gain < 0.02 + 1e-3 * current:  # the next gain is about its square
+            parameters, current, logs = parameters - size * step, trial, trial_logs
+            # The gain itself is no guide, since a step that overshoots gains little too.
+            if promised < 0.02 + 1e-3 * current:  # the next promise is about its square
                 break
         return parameters
 
