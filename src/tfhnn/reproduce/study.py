@@ -13,7 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 
-from tfhnn import datasets, progress
+from tfhnn import datasets, jit, progress
 from tfhnn.atomic import replacing
 from tfhnn.errors import DataWarning, InputError
 from tfhnn.reproduce import links, nodes
@@ -127,7 +127,9 @@ class Study:
     def _warm_up(self, run: Run) -> None:
         """One epoch on a toy, so that no model's time includes imports or compiling."""
         settings = self.settings(run) | {"max_epochs": 1}
-        _MEASURE[run.task](run.model, datasets.make_communities(80, 80), 0, settings, self.hardware)
+        size = jit.SMALL // 4 if run.model == "auto" else 80  # a smaller one would not load Numba
+        toy = datasets.make_communities(size, size)
+        _MEASURE[run.task](run.model, toy, 0, settings, self.hardware)
 
     def _make(self, run: Run, data: datasets.Dataset) -> None:
         settings = self.settings(run)
