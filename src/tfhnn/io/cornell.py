@@ -37,7 +37,7 @@ def file_in(folder: Path) -> Path:
 def read_node_names(source: Any, *, encoding: str | None = None) -> dict[str, str]:
     """Read the name of each node of a Cornell set by its number, for `Hypergraph.renamed`.
 
-    Nodes that share a name stay distinct: each gets its number too, as in ``Al Gore (17)``.
+    Nodes that share a name stay distinct: each gets its number too, as in ``Springfield (17)``.
 
     Parameters
     ----------

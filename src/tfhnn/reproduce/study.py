@@ -13,7 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 
-from tfhnn import datasets, jit, progress
+from tfhnn import datasets, progress
 from tfhnn.atomic import replacing
 from tfhnn.errors import DataWarning, InputError
 from tfhnn.reproduce import links, nodes
@@ -113,9 +113,9 @@ class Study:
         for run in progress.track([run for run in runs if not self.path(run).exists()], "Runs"):
             data = self.own or datasets.load(run.dataset, seed=run.seed)
             try:
-                if (run.task, run.model) not in warm:
-                    self._warm_up(run)
-                    warm.add((run.task, run.model))
+                if (cell := run._replace(seed=0)) not in warm:
+                    self._warm_up(run, data)
+                    warm.add(cell)
                 self._make(run, data)
             except (InputError, MemoryError, torch.OutOfMemoryError) as error:
                 reason = str(error) or "out of memory"
@@ -124,12 +124,12 @@ class Study:
                 failed.append(run)
         return failed
 
-    def _warm_up(self, run: Run) -> None:
-        """One epoch on a toy, so that no model's time includes imports or compiling."""
+    def _warm_up(self, run: Run, data: datasets.Dataset) -> None:
+        """A brief run, so that no model's time includes imports or compiling."""
         settings = self.settings(run) | {"max_epochs": 1}
-        size = jit.SMALL // 4 if run.model == "auto" else 80  # a smaller one would not load Numba
-        toy = datasets.make_communities(size, size)
-        _MEASURE[run.task](run.model, toy, 0, settings, self.hardware)
+        # The default models are quick, and which kernels they compile depends on the data.
+        data = data if run.model == "auto" else datasets.make_communities(80, 80)
+        _MEASURE[run.task](run.model, data, 0, settings, self.hardware)
 
     def _make(self, run: Run, data: datasets.Dataset) -> None:
         settings = self.settings(run)
