@@ -1,6 +1,6 @@
 """Time `propagate`, set-up included, beside SciPy, PyTorch and MKL.
 
-python benchmarks/propagation.py [SET ...] [--hops 1 2] [--width 1]
+python benchmarks/propagation.py [SET or FILE ...] [--hops 1 2] [--width 1]
 """
 
 import argparse
@@ -8,6 +8,7 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
@@ -79,6 +80,15 @@ def peers(hg):
     return {f"{name} {form}": partial(f, form) for name, f in libraries.items() for form in forms}
 
 
+def inputs(name):
+    """A public set, or a file of groups with 64 random features."""
+    if not Path(name).exists():
+        data = load(name)
+        return data.hypergraph, data.features
+    hg = tfhnn.read_hypergraph(name)
+    return hg, np.random.default_rng(0).standard_normal((hg.n_nodes, 64), np.float32)
+
+
 def copy_bandwidth():
     """Bytes read and written each second by a large copy on all threads."""
     source = np.ones((default_threads(), 2**25))
@@ -99,8 +109,8 @@ def main():
     print(f"Copy bandwidth {bandwidth / 1e9:.0f} GB/s. MKL: {bool(dot_product_mkl)}")
     header("Set", "Hops", "Seconds", "Fastest peer", "Its seconds", "Ratio", "Error", "Bandwidth")
     for name in args.sets:
-        data = load(name)
-        hg, X = data.hypergraph, data.features[:, : args.width]
+        hg, X = inputs(name)
+        X = X[:, : args.width]
         H, X = hg.incidence(np.float32).tocsr(), X.toarray() if sp.issparse(X) else X.copy()
         rivals = peers(hg)
         for n_hops in args.hops:
