@@ -22,9 +22,10 @@ def problem(n_classes=3):
     return X[order].astype(np.float32), folds
 
 
-@pytest.mark.parametrize(("landmarks", "tolerance"), [(2000, 1e-3), (140, 0.4)])
+@pytest.mark.parametrize(("landmarks", "tolerance"), [(2000, 1e-3), (200, 0.3)])
 def test_every_slot_of_the_kernel_is_a_refit(monkeypatch, landmarks, tolerance):
     monkeypatch.setattr(kernel, "LANDMARKS", landmarks)
+    monkeypatch.setattr(kernel, "EXACT", 1)  # or 240 rows would get the exact kernel both times
     X, folds = problem()
     learner, _ = KernelRidge.fit(X, folds, angular=False)
     scores = learner.scores(X).reshape(len(X), -1, 3) / kernel.LOGITS
