@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tfhnn import jit
 from tfhnn.embedding import Embedding, random_signs, unit_rows
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
-from tfhnn.inputs import FeatureEncoder, join_features
+from tfhnn.inputs import encode_features
 from tfhnn.matrices import map_rows
 
 SHARPNESS = 2.0  # a weight grows like exp(SHARPNESS * cosine)
@@ -48,9 +48,7 @@ def estimate_member_weights(
     if X is None:
         features = random_signs(int(rng.integers(2**31)), hg.n_nodes, SIGNATURE_WIDTH)
     else:
-        X = join_features(hg, X)
-        encoder = FeatureEncoder.fit(hg, X)
-        X = encoder.transform(hg, X)
+        encoder, X = encode_features(hg, X)
         embedding = Embedding.fit(X, encoder, rng)
         features = map_rows(embedding, X, embedding.width)
     with jit.sparing(hg):

@@ -29,15 +29,13 @@ def hops(text: str) -> float:
 
 def run(args: Namespace) -> None:
     """Write Z = S X: each node's features, mixed with those of the nodes near it."""
-    from tfhnn.inputs import FeatureEncoder, join_features
+    from tfhnn.inputs import encode_features
     from tfhnn.io import write_matrix
 
     (hg, given, _), _ = files.load(args)
     if given is None:
         raise InputError("there are no features to propagate. Give --features FILE")
-    given = join_features(hg, given)
-    encoder = FeatureEncoder.fit(hg, given)
-    X = encoder.transform(hg, given, check_finite=False)
+    encoder, X = encode_features(hg, given, check_finite=False)
     on_disk = Path(args.output or "").suffix in (".npy", ".zarr")
     settings = {"operator": args.operator, "memory": args.memory, "device": args.device}
     settings |= {"out": args.output if on_disk else None, "tolerance": 0 if args.exact else 1e-6}

@@ -166,10 +166,18 @@ def join_features(hg: Hypergraph, X: Any) -> Any:
     return _joined(hg, X, warn=True) if _is_tabular(X) else X
 
 
-def feature_matrix(hg: Hypergraph, X: Any, *, check_finite: bool = True) -> Any:
-    """Fit a `FeatureEncoder` and apply it, where there is no model to keep it in."""
+def encode_features(
+    hg: Hypergraph, X: Any, *, check_finite: bool = True
+) -> tuple[FeatureEncoder, Any]:
+    """A `FeatureEncoder` fitted to `X`, and the matrix that it makes of `X`."""
     X = join_features(hg, X)
-    return FeatureEncoder.fit(hg, X).transform(hg, X, check_finite=check_finite)
+    encoder = FeatureEncoder.fit(hg, X)
+    return encoder, encoder.transform(hg, X, check_finite=check_finite)
+
+
+def feature_matrix(hg: Hypergraph, X: Any, *, check_finite: bool = True) -> Any:
+    """`X` as a matrix, where there is no model to keep the encoder in."""
+    return encode_features(hg, X, check_finite=check_finite)[1]
 
 
 def _label_columns(table: dict[str, pl.Series], has_row: Any, labels: Known) -> list[str]:

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from tfhnn.errors import InputError, check_choice, check_integer
 from tfhnn.hypergraph import Hypergraph
-from tfhnn.inputs import FeatureEncoder, join_features, names
+from tfhnn.inputs import encode_features, names
 from tfhnn.inputs.tables import as_frame, is_pandas, is_table
 from tfhnn.io.memberships import as_ids, factorise
 
@@ -74,9 +74,7 @@ def from_neighbours(
     hg = Hypergraph([], nodes=_row_ids(X))
     if k >= hg.n_nodes:
         raise InputError(f"k must be less than the number of rows, {hg.n_nodes}, not {k}")
-    X = join_features(hg, X)
-    encoder = FeatureEncoder.fit(hg, X)
-    points = encoder.transform(hg, X)
+    encoder, points = encode_features(hg, X)
     if standardise and not sp.issparse(X):
         columns = list(encoder.standardise) if encoder.names else slice(None)
         numbers, spread = points[:, columns], np.ones(points.shape[1])

@@ -10,7 +10,7 @@ from scipy.special import expit, softmax
 from tfhnn import jit
 from tfhnn.errors import InputError, check_integer
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
-from tfhnn.inputs import FeatureEncoder, join_features
+from tfhnn.inputs import FeatureEncoder, encode_features
 from tfhnn.links.index import Index
 from tfhnn.links.sampling import distinct, fingerprints
 from tfhnn.links.shortlists import SHORTLIST, shortlists
@@ -47,10 +47,10 @@ class LinkModel(Model):
         if not real.n_hyperedges:
             raise InputError("there is no group of two or more members to learn from. Add some")
         real = real.reweighted(weights=real.weights / np.median(real.weights))  # in any unit
-        X = join_features(hg, X)
-        encoder, seed = FeatureEncoder.fit(hg, X), int(rng.integers(2**31))
+        encoder, X = encode_features(hg, X)
+        seed = int(rng.integers(2**31))
         with jit.sparing(real):
-            fitted = self._fit(real, encoder.transform(hg, X), encoder, seed, rng)
+            fitted = self._fit(real, X, encoder, seed, rng)
         self._keep(hypergraph=real, seed=seed, **fitted)
         self._built = None
         return self

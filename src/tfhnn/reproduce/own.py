@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from tfhnn.datasets import Dataset
 from tfhnn.errors import InputError
 from tfhnn.hypergraph import Hypergraph
-from tfhnn.inputs import FeatureEncoder, join_labels
+from tfhnn.inputs import encode_features, join_labels
 from tfhnn.neural import Standardiser
 from tfhnn.reproduce.catalogue import OWN
 
@@ -28,8 +28,7 @@ def own_dataset(hg: Hypergraph, X: Any, labels: Any, *, labelled: bool) -> Datas
     y[rows] = [codes[value] for value in values]
     numbered = Hypergraph.from_incidence(hg.incidence(), weights=hg.weights, weighted_members=True)
     # Every model gets the matrix that TFHNNClassifier would make of a table, or of no features.
-    encoder = FeatureEncoder.fit(hg, X)
-    X = encoder.transform(hg, X)
+    encoder, X = encode_features(hg, X)
     X = Standardiser.fit(X, encoder, np.random.default_rng(0))(hg, X, hg.nodes)
     X = sp.csr_array(X, dtype=np.float32) if sp.issparse(X) else np.asarray(X, np.float32)
     return Dataset(OWN, numbered, X, y)
