@@ -60,6 +60,11 @@ class Index:
         return sp.csr_array(parts, (self.hg.n_nodes, self.hg.n_hyperedges))
 
     @cached_property
+    def met(self) -> sp.csr_array:
+        """1 where two nodes share a hyperedge. It is n x n, so for small hypergraphs only."""
+        return (self.by_node @ self.by_node.T).sign()
+
+    @cached_property
     def popular(self) -> NDArray[np.intp]:
         return np.argsort(-self.degrees, kind="stable")
 

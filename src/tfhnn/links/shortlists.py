@@ -61,7 +61,7 @@ def _retrieve_plain(index: Index, alike: Any, partials: Hypergraph, nodes: Any, 
         weights * (inside == size[:, None]),
         weights * inside,
     )
-    sums = [part @ H.T for part in by_edge] + [np.minimum((Q @ (H @ H.T).sign()).toarray(), 64)]
+    sums = [part @ H.T for part in by_edge] + [np.minimum((Q @ index.met).toarray(), 64)]
     sums += [Q @ space @ space.T for space in index.spaces]
 
     # The list is the nodes in order of `turn`: the most tied get the turns below `length`,

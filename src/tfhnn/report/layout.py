@@ -39,8 +39,9 @@ def _main_directions(X: Any, scaled: Sequence[int], rows: Any) -> Any:
     spread = sample[:, list(scaled)].std(axis=0)
     scale[list(scaled)] = 1 / np.where(spread > 0, spread, 1)
     sample = (sample - mean) * scale
-    scale /= np.abs(sample).max() or 1  # so that float32 holds the squares
-    sample /= np.abs(sample).max() or 1
+    largest = np.abs(sample).max() or 1
+    scale /= largest  # so that float32 holds the squares
+    sample /= largest
     axes, _ = principal_axes(sample.astype(np.float32), WIDTH, np.random.default_rng(0))
     directions, count = scale[:, None] * axes, axes.shape[1]
     projected = np.empty((X.shape[0], count), np.float32)

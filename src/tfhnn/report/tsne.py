@@ -45,10 +45,10 @@ def _affinities(points: Array) -> Array:
     gaps -= gaps[:, :1]
     sharpness = np.zeros((len(points), 1))  # its logarithm, found by bisection
     for step in 16 * 0.5 ** np.arange(16):
-        energy = np.exp(sharpness) * gaps
-        weights = np.exp(-np.minimum(energy, 40))
+        energy = np.minimum(np.exp(sharpness) * gaps, 40)
+        weights = np.exp(-energy)
         total = weights.sum(1, keepdims=True)
-        entropy = np.log(total) + (weights * np.minimum(energy, 40)).sum(1, keepdims=True) / total
+        entropy = np.log(total) + (weights * energy).sum(1, keepdims=True) / total
         sharpness += step * np.sign(entropy - np.log(perplexity))
     affinity = np.zeros_like(distance)
     np.put_along_axis(affinity, nearest, weights / total, 1)
