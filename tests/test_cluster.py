@@ -12,6 +12,7 @@ from tfhnn.datasets import make_communities, split
 
 distributed = pytest.importorskip("distributed")
 da = pytest.importorskip("dask.array")
+as_dask_array = pytest.importorskip("tfhnn.propagation.cluster").as_dask_array
 
 DATA = make_communities(900, 1500, n_features=64, purity=0.8)
 HG, X = DATA.hypergraph, DATA.features
@@ -66,3 +67,17 @@ def test_the_commands_take_a_scheduler(client, tmp_path, monkeypatch):
     command = ["propagate", "groups.csv", "--features", "X.npy", "-o", "Z.npy", "--scheduler"]
     assert main([*command, client.scheduler.address]) == 0
     assert_close(np.load("Z.npy"), tfhnn.propagate(HG, X))
+
+
+def test_a_worker_in_another_folder_finds_the_zarr_array_or_says_so(client, tmp_path, monkeypatch):
+    zarr = pytest.importorskip("zarr")
+    monkeypatch.chdir(tmp_path)  # the workers stay where they started
+    tfhnn.write_hypergraph(HG, "groups.csv")
+    zarr.create_array("X.zarr", data=X)
+    command = ["propagate", "groups.csv", "--features", "X.zarr", "-o", "Z.npy", "--scheduler"]
+    assert main([*command, client.scheduler.address]) == 0
+    assert_close(np.load("Z.npy"), tfhnn.propagate(HG, X))
+    held = as_dask_array(zarr.open_array("X.zarr", mode="r"))
+    (tmp_path / "X.zarr").rename(tmp_path / "elsewhere")
+    with pytest.raises(tfhnn.InputError, match="a worker cannot see"):
+        held.compute()

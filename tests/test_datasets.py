@@ -10,7 +10,8 @@ import pytest
 
 from tfhnn import InputError, datasets
 from tfhnn.datasets import download, pickles
-from tfhnn.datasets import public as loaders
+
+BLOB = "git:f5feced8b8aa3f9b81c8b0bfa7ad5ea2acaa18d0"  # from `git hash-object`
 
 
 @pytest.mark.parametrize(
@@ -53,9 +54,9 @@ def published(tmp_path, monkeypatch):
         name = f"{part}-trivago-clicks.txt"
         (site / name).write_bytes(contents)
         url = f"http://127.0.0.1:{server.server_port}/{name}"
-        listed[f"trivago-clicks/{name}"] = url, hashlib.sha256(contents).hexdigest()
+        checksum = BLOB if part == "hyperedges" else hashlib.sha256(contents).hexdigest()
+        listed[f"trivago-clicks/{name}"] = url, checksum
     monkeypatch.setattr(download, "sources", lambda: listed)
-    monkeypatch.setattr(loaders, "_TRIVAGO_COUNTS", (2, 4))
     monkeypatch.delenv("TFHNN_DATA", raising=False)
     monkeypatch.setenv("TFHNN_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -85,9 +86,9 @@ def test_a_failed_download_says_where_to_put_the_file(published):
         datasets.load("trivago")
 
 
-def test_trivago_with_other_counts_is_refused(published, monkeypatch):
-    monkeypatch.setattr(loaders, "_TRIVAGO_COUNTS", (5, 9))
-    with pytest.raises(InputError, match="not the published file"):
+def test_a_file_that_is_pinned_by_its_git_blob_is_checked_too(published):
+    (published / "hyperedges-trivago-clicks.txt").write_text("1,2\n")
+    with pytest.raises(InputError, match="checksum"):
         datasets.load("trivago")
 
 

@@ -1,4 +1,5 @@
 import datetime
+import io
 import json
 import zipfile
 from pathlib import Path
@@ -114,6 +115,28 @@ def test_damage_is_an_error_or_changes_nothing(tmp_path):
         except InputError as error:
             refused += "damaged" in str(error)
     assert refused > 60
+
+
+def repacked(source, target):
+    """Write a model again with each of its arrays in turn one row short."""
+    with zipfile.ZipFile(source) as packed:
+        entries = {name: packed.read(name) for name in packed.namelist()}
+    for name in list(entries)[1:]:
+        np.save(short := io.BytesIO(), np.load(io.BytesIO(entries[name]))[:-1])
+        with zipfile.ZipFile(target, "w") as packed:
+            for entry, contents in (entries | {name: short.getvalue()}).items():
+                packed.writestr(entry, contents)
+        yield name
+
+
+def test_a_model_packed_again_with_a_shorter_array_is_refused(kind, tmp_path):
+    fit(kind).save(tmp_path / "whole")
+    for source in (tmp_path / "whole", FIXTURES / f"format-1/{kind}.tfhnn"):
+        for name in repacked(source, tmp_path / "m"):
+            if (source.name, name) == ("TFHNNClassifier.tfhnn", "1.npy"):
+                continue  # the labelled nodes, which nothing else counts
+            with pytest.raises(InputError, match="damaged"):
+                tfhnn.load(tmp_path / "m")
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
+from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +18,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from tfhnn.atomic import StrPath, replacing
+from tfhnn.axes import check_axes
 from tfhnn.errors import InputError, TFHNNError, examples
-from tfhnn.hypergraph import Hypergraph
+from tfhnn.hypergraph import Hypergraph, RowNumbers
 
 FORMAT_VERSION = 1
 
@@ -29,7 +32,12 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, Ty
 
 def write(path: StrPath, kind: str, content: Mapping[str, Any]) -> None:
     arrays: list[np.ndarray] = []
-    document = {"format": FORMAT_VERSION, "model": kind, "content": _encode(content, arrays)}
+    document: dict[str, Any] = {
+        "format": FORMAT_VERSION,
+        "model": kind,
+        "content": _encode(content, arrays),
+    }
+    document["shapes"] = [array.shape for array in arrays]
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         archive.writestr("tfhnn.json", json.dumps(document), zipfile.ZIP_DEFLATED, 1)
         for number, array in enumerate(arrays):
@@ -49,16 +57,20 @@ def read(path: StrPath, build: Callable[[str, Callable[..., Any]], Any]) -> Any:
     """Call ``build(kind, content)``, where ``content(dataclasses)`` decodes what was written."""
     with Path(path).open("rb") as file:
         try:
-            with zipfile.ZipFile(file) as archive:
+            with zipfile.ZipFile(file if file.seekable() else BytesIO(file.read())) as archive:
                 document = json.loads(archive.read("tfhnn.json"))
                 if document["format"] > FORMAT_VERSION:
                     raise _NewerFormat(document["format"])
 
                 def content(parts: tuple[type, ...]) -> Any:
                     allowed = {part.__name__: part for part in parts}
-                    return _decode(document["content"], archive, allowed)
+                    arrays = partial(_read_array, archive, document.get("shapes"))
+                    return _decode(document["content"], arrays, allowed)
 
-                return build(document["model"], content)
+                model = build(document["model"], content)
+                if "shapes" not in document:
+                    check_axes(model)
+                return model
         except _NewerFormat as newer:
             raise InputError(
                 f"{path} has model format {newer}, and this tfhnn reads up to {FORMAT_VERSION}. "
@@ -80,7 +92,7 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return ["datetime64", str(value)]
     if isinstance(value, np.generic):
         value = value.item()
-    kind = type(value)
+    kind = tuple if isinstance(value, RowNumbers) else type(value)
     if kind in _SCALARS:
         return value
     if kind in _COLLECTIONS.values():
@@ -114,13 +126,23 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     )
 
 
-def _decode(value: Any, archive: zipfile.ZipFile, allowed: Mapping[str, type]) -> Any:
+def _read_array(archive: zipfile.ZipFile, shapes: list[Any] | None, number: int) -> np.ndarray:
+    """The zip's checksums cannot tell that it was packed again with another array. `shapes` can."""
+    with archive.open(f"{number}.npy") as file:
+        array = np.lib.format.read_array(file, allow_pickle=False)
+        file.read()  # the checksum is compared only at the end of the entry
+    if shapes is not None and list(array.shape) != shapes[number]:
+        raise ValueError(f"{number}.npy has another shape than it was saved with")
+    return array
+
+
+def _decode(value: Any, arrays: Callable[[int], np.ndarray], allowed: Mapping[str, type]) -> Any:
     if not isinstance(value, list):
         return value
     tag, data = value
 
     def inner(item: Any) -> Any:
-        return _decode(item, archive, allowed)
+        return _decode(item, arrays, allowed)
 
     if tag in _COLLECTIONS:
         return _COLLECTIONS[tag](map(inner, data) if list in set(map(type, data)) else data)
@@ -136,10 +158,7 @@ def _decode(value: Any, archive: zipfile.ZipFile, allowed: Mapping[str, type]) -
         case "objects":
             return np.fromiter(inner(data), object)
         case "array":
-            with archive.open(f"{data}.npy") as file:
-                array = np.lib.format.read_array(file, allow_pickle=False)
-                file.read()  # the checksum is compared only at the end of the entry
-                return array
+            return arrays(data)
         case "sparse":
             return _checked_rows(*inner(data))
         case "dict":

@@ -1,4 +1,4 @@
-"""Choosing a PyTorch device."""
+"""Choosing a PyTorch device, and telling when one is full."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -16,3 +16,10 @@ def torch_device(name: Any) -> "torch.device":
     except (RuntimeError, AssertionError, TypeError, ImportError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"device {name!r} is not available ({reason}). Use 'cpu'") from error
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """PyTorch's allocators raise a plain RuntimeError, on the CPU at least."""
+    words = "DefaultCPUAllocator", "out of memory", "std::bad_alloc"
+    from_torch = isinstance(error, RuntimeError) and any(word in str(error) for word in words)
+    return from_torch or isinstance(error, MemoryError)

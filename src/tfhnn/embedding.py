@@ -117,17 +117,15 @@ class Embedding:
         rank: int = RANK,
         emphasis: float = 1.0,
     ) -> Self:
-        n_rows, width = X.shape
-        most = SAMPLE_ROWS if sp.issparse(X) else min(SAMPLE_ROWS, SAMPLE_CELLS // width + 100)
-        rows = np.sort(rng.permutation(n_rows)[:most])
-        sample = X[rows] if sp.issparse(X) else take(X, rows, _float(X))
-        filled = np.asarray((sample != 0).sum(axis=0)) / len(rows)
+        width = X.shape[1]
+        sample = _sample(X, rng.permutation(X.shape[0])[:SAMPLE_ROWS])
+        filled = np.asarray((sample != 0).sum(axis=0)) / sample.shape[0]
         is_word = filled < RARE
-        is_word[list(encoder.standardise)] = False
+        is_word[list({*encoder.standardise} - {*encoder.counts})] = False
         if is_word.sum() <= RANK:
             return cls(Numbers.fit(sample, np.arange(width), 1.0, rng), None)
         # A table's common categories also stay whole, where trees can split on them.
-        columns = np.flatnonzero(~is_word | ((filled > 0.02) & (encoder.columns is not None)))
+        columns = np.flatnonzero(~is_word | ((filled > 0.02) & (not encoder.is_matrix)))
         variance = len(columns) / (len(columns) + 32)
         numbers = Numbers.fit(sample, columns, variance, rng) if len(columns) else None
         return cls(numbers, Topics.fit(sample, is_word, rank, emphasis, rng))
@@ -139,6 +137,20 @@ class Embedding:
     def __call__(self, block: Any) -> Array:
         parts = [part(block) for part in (self.numbers, self.topics) if part]
         return parts[0] if len(parts) == 1 else np.hstack(parts)
+
+
+def _sample(X: Any, rows: NDArray[np.intp]) -> Any:
+    """The `rows`, or the first of them if they are dense and too many. Zeros take no room."""
+    if sp.issparse(X):
+        sample = X[np.sort(rows)]
+        sample.eliminate_zeros()
+        return sample
+    most = SAMPLE_CELLS // X.shape[1] + 100
+    first = take(X, np.sort(rows[:most]), _float(X))
+    if len(rows) <= most or np.count_nonzero(first) * len(rows) > SAMPLE_CELLS * most:
+        return first
+    blocks = np.array_split(np.sort(rows), -(-len(rows) // most))
+    return sp.vstack([sp.csr_array(take(X, block, _float(X))) for block in blocks], format="csr")
 
 
 def random_signs(seed: int, n_rows: int, width: int) -> Array:

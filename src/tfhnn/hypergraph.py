@@ -20,6 +20,10 @@ class Distinct(tuple[Any, ...]):
     """Ids that their maker knows to differ, which spares hashing millions of them again."""
 
 
+class RowNumbers(tuple[int, ...]):
+    """Ids that only count a table's rows, and so mean other nodes in another table."""
+
+
 class Hypergraph:
     """Nodes, and groups of nodes called hyperedges.
 
@@ -330,7 +334,7 @@ def _default_order(flat: list[Any]) -> Sequence[Any]:
 
 
 def _as_ids(values: Any, name: str, repeats: bool = False) -> Sequence[Any]:
-    if isinstance(values, range):
+    if isinstance(values, range | RowNumbers):
         return values
     if isinstance(values, Distinct):
         return tuple(values)

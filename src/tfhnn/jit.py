@@ -10,7 +10,7 @@ entered from two threads, die after a fork, and change PyTorch's thread count.
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property
 from itertools import pairwise
@@ -27,6 +27,28 @@ INTERPRETED = 100_000  # steps of a Python loop that take as long
 _sparing: ContextVar[bool] = ContextVar("sparing", default=False)
 
 
+class _Optional:
+    """Numba's cache on disk, made harmless. Numba itself aborts if that is damaged or full."""
+
+    def __init__(self, cache: Any) -> None:
+        self._cache = cache
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._cache, name)
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return self._cache.load_overload(*arguments)
+        except Exception:  # unpickling can raise anything
+            with suppress(OSError):
+                self._cache.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            self._cache.save_overload(*arguments)
+
+
 class kernel:
     """A function compiled on its first call, and kept on disk where a cache can be written."""
 
@@ -39,10 +61,11 @@ class kernel:
 
         options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
         options["fastmath"] = {"reassoc", "contract"}  # lets dot products be vectorised
-        try:
-            return numba.njit(cache=True, **options)(self._function)
-        except RuntimeError:  # a read-only installation with no home folder
-            return numba.njit(**options)(self._function)
+        compiled = numba.njit(**options)(self._function)
+        with suppress(RuntimeError):  # a read-only installation with no home folder
+            compiled.enable_caching()
+            compiled._cache = _Optional(compiled._cache)
+        return compiled
 
     @property
     def _numba_type_(self) -> Any:

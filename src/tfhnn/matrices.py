@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -81,12 +80,12 @@ def mapped(function: RowMap, X: Any, width: int) -> Iterator[Any]:
         yield _map_lazily(function, X, width, max(X.shape[1], width)).persist()
         return
     shape = X.shape[0], width
-    with _spill(shape) as path:
-        if path is None:
+    with _spill(shape) as file:
+        if file is None:
             yield map_rows(function, X, width)
         else:
             blocks = (block for _, block in _mapped_blocks(function, X, width))
-            yield write_rows(path, shape, np.dtype(np.float32), blocks)
+            yield write_rows(file, shape, np.dtype(np.float32), blocks)
 
 
 @contextmanager
@@ -97,15 +96,15 @@ def propagated(hg: Hypergraph, X: Any, *settings: Any, **options: Any) -> Iterat
         Z = propagate(hg, X, *settings, **options)
         yield _by_rows(Z, X.shape[1]).persist()
         return
-    with _spill(X.shape) as path:
-        yield propagate(hg, X, *settings, out=path, **options)
+    with _spill(X.shape) as file:
+        yield propagate(hg, X, *settings, out=file, **options)
 
 
 @contextmanager
-def _spill(shape: tuple[int, int]) -> Iterator[Path | None]:
+def _spill(shape: tuple[int, int]) -> Iterator[Any]:
     """A temporary file for a matrix too large for memory, and otherwise None."""
     if shape[0] * shape[1] <= IN_MEMORY_CELLS:
         yield None
     else:
-        with TemporaryDirectory(prefix="tfhnn-", ignore_cleanup_errors=True) as folder:
-            yield Path(folder, "rows.npy")
+        with TemporaryFile(prefix="tfhnn-") as file:
+            yield file

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 import psutil
@@ -9,6 +11,7 @@ import psutil
 from tfhnn.errors import InputError
 
 _UNITS = {"": 1, "K": 10**3, "M": 10**6, "G": 10**9, "T": 10**12}
+PROC, CGROUPS = "/proc", "/sys/fs/cgroup"
 LINE = 64  # bytes in a cache line
 BLOCK_CELLS = 2**22
 DEFAULT_MEMORY = 26 * 10**8  # of scratch space for one propagation
@@ -28,10 +31,34 @@ def readable(n_bytes: float) -> str:
 
 def check_available(n_bytes: int, what: str, cure: str) -> None:
     """Refuse work that the machine has no room for. Small needs are not worth a system call."""
-    if n_bytes > 10**8 and n_bytes > (free := psutil.virtual_memory().available):
+    if n_bytes > 10**8 and n_bytes > (free := available()):
         raise InputError(
             f"{what} needs {readable(n_bytes)} of memory, and {readable(free)} is free. {cure}"
         )
+
+
+def available() -> int:
+    """The memory that this process could still take. psutil tells the host's, not a container's."""
+    free = [psutil.virtual_memory().available]
+    with suppress(OSError):
+        for line in Path(PROC, "self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if controllers in ("", "memory"):
+                group = PurePosixPath(name.lstrip("/"))  # any group above it may set a limit too
+                folders = (Path(CGROUPS, controllers, part) for part in (group, *group.parents))
+                free += [room for folder in folders for room in _room_in(folder, controllers)]
+    return max(0, min(free))
+
+
+def _room_in(folder: Path, controllers: str) -> Iterator[int]:
+    """The room under a control group's limit, if it has one. Cached files would give way."""
+    names = ("limit_in_bytes", "usage_in_bytes") if controllers else ("max", "current")
+    with suppress(OSError, ValueError):
+        limit, used = (int((folder / f"memory.{name}").read_text()) for name in names)
+        stat = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+        prefix = "total_" * bool(controllers)
+        cached = sum(int(stat.get(f"{prefix}{kind}_file", 0)) for kind in ("active", "inactive"))
+        yield limit - used + cached
 
 
 def aligned(shape: tuple[int, int], dtype: np.dtype) -> np.ndarray:

@@ -53,7 +53,8 @@ class Recipe:
 class Standardiser:
     """Makes features fit for a network. Arrays stay as they are, as in the paper.
 
-    A table's number `columns` are standardised. With no features at all, each node of the fit
+    A table's number `columns` are standardised, but for a matrix of 0 and 1 written out.
+    With no features at all, each node of the fit
     gets a random signature drawn from `seed`, which propagation turns into its neighbourhood.
     """
 
@@ -66,6 +67,8 @@ class Standardiser:
     def fit(cls, X: Any, encoder: FeatureEncoder, rng: np.random.Generator) -> Self:
         columns = np.array(encoder.standardise, np.intp)
         numbers = take(X[:, columns], slice(None), np.float64) if len(columns) else np.ones((1, 0))
+        as_given = np.isin(columns, encoder.counts) & ((numbers == 0) | (numbers == 1)).all(0)
+        columns, numbers = columns[~as_given], numbers[:, ~as_given]
         spread = numbers.std(0)
         return cls(int(rng.integers(2**31)), columns, numbers.mean(0), spread + (spread == 0))
 

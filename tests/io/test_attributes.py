@@ -2,8 +2,9 @@ from datetime import datetime
 
 import numpy as np
 import pytest
+from cures import outcomes
 
-from tfhnn import Hypergraph, InputError, read_features, read_labels
+from tfhnn import DataWarning, Hypergraph, InputError, read_features, read_labels
 
 HG = Hypergraph([["007", "7", "NA"], ["New York", "7"]])
 LABELS = {"007": "-1", "7": "NA", "NA": "-1", "New York": "1.0"}
@@ -34,7 +35,7 @@ def test_two_labels_for_a_node_name_both_rows(saved):
 
 def test_a_first_row_that_could_be_either(saved):
     path = saved("ann,red\nbo,blue\n")
-    with pytest.raises(InputError, match="could be a header or a node"):
+    with pytest.raises(InputError, match="could be a header or data"):
         read_labels(path)
     assert read_labels(path, header=True) == {"bo": "blue"}
     assert len(read_labels(path, hg=Hypergraph([["ann", "bo"]]))) == 2
@@ -137,3 +138,48 @@ def test_a_workbook_keeps_every_digit(workbook):
     row = [7, 0.123456789012345, True, datetime(2024, 2, 1, 8)]
     table = read_features(workbook(data=[["id", "x", "vip", "seen"], row]))
     assert table.rows() == [("7", *row[1:])]
+
+
+def test_a_node_called_sum_is_kept_and_a_dropped_total_is_reported(saved):
+    assert read_features(saved("node,count\nmin,1\nmax,2\nsum,3\n")).height == 3
+    path = saved("node,count\nBP,1\nEni,2\nTotal,3\n")
+    assert read_features(path, hg=Hypergraph([["BP", "Total"]])).height == 3
+    with pytest.warns(DataWarning, match="as totals: row 4"):
+        assert read_features(path, hg=Hypergraph([["BP", "Eni"]])).height == 2
+
+
+def labelled(saved, labels):
+    return saved("node,label\n" + "".join(f"n{i},{label}\n" for i, label in enumerate(labels)))
+
+
+@pytest.mark.parametrize("gap", ["NA", "#N/A", "nan", "NULL", "?"])
+def test_a_word_for_a_gap_is_asked_about(saved, gap):
+    as_unknown, as_class = outcomes(read_labels, labelled(saved, ["EU", gap, "AS", gap]))
+    assert as_unknown == {"n0": "EU", "n2": "AS"}
+    assert as_class == as_unknown | {"n1": gap, "n3": gap}
+
+
+def test_labels_that_are_nearly_alike_are_named(saved):
+    path = labelled(
+        saved, ["red", "Red", "red", "dark blue", "dark blue", "Dark  blue.", "1", "1.0"]
+    )
+    with pytest.raises(
+        InputError, match=r"'red' and 'Red', 'dark blue' and 'Dark  blue\.', '1' and"
+    ):
+        read_labels(path)
+    merged, apart = (set(labels.values()) for labels in outcomes(read_labels, path))
+    assert (merged, len(apart)) == ({"red", "dark blue", "1"}, 6)
+    signs = ["A", "A+", "A-", "+", "-", "-", "1", "-1", "C#", "C", "none", "none"]
+    assert list(read_labels(labelled(saved, signs)).values()) == signs
+
+
+def test_labels_in_zarr_or_as_one_column(tmp_path):
+    zarr, hg = pytest.importorskip("zarr"), Hypergraph([["0", "2"]])
+    for name, data in (("flat.zarr", [4, 5, 4]), ("column.zarr", [[4], [5], [4]])):
+        zarr.create_array(tmp_path / name, data=np.array(data))
+        assert read_labels(tmp_path / name, hg=hg) == {"0": "4", "1": "5", "2": "4"}
+
+
+def test_columns_by_position(saved):
+    path = saved("u,1,a,red\nv,2,b,blue\n")
+    assert read_labels(path, id_column=3, label_column=4) == {"a": "red", "b": "blue"}

@@ -116,7 +116,7 @@ KEYED = "".join(f"k{i},a,b{',c' * (i % 2)}\n" for i in range(10))
     [
         ("a,b\na,c\n", "--format memberships", {"format": "memberships"}, {"b", "c"}),
         ("a,b\na,c\n", "--format lines", {"format": "lines"}, {"a", "b"}),
-        ("u,v\n1,2\n1,3\n", "pair of nodes", {"format": "lines"}, {"1", "2"}),
+        ("u,v\n1,2\n1,3\n", "pair of nodes", {"format": "lines", "header": True}, {"1", "2"}),
         ("u,v\n1,2\n1,3\n", "pair of nodes", {"format": "memberships"}, {"2", "3"}),
         ("1,2,1\n1,3,1\n2,1,1\n", "could be a table", {"format": "memberships"}, {"2", "3"}),
         (
@@ -125,14 +125,14 @@ KEYED = "".join(f"k{i},a,b{',c' * (i % 2)}\n" for i in range(10))
             {"group_column": "Visit", "member_column": "upc"},
             {"a", "b"},
         ),
-        ("order,product,user\n1,a,x\n1,b,x\n", "--member-column", {"member_column": "user"}, {"x"}),
+        ("order,sku,tag\n1,a,x\n1,b,y\n", "--member-column", {"member_column": "tag"}, {"x", "y"}),
         (KEYED, "--format named-lines", {"format": "named-lines"}, {"a", "b"}),
         ("group,members\n1,a b\n2,b\n", "--list-separator", {"list_separator": " "}, {"a", "b"}),
         ("A, B; C, D\nA, B; E, F; G, H\n", "',' or ';'", {"separator": ";"}, {"A, B", "C, D"}),
         ("a b\nb c d\n" * 5 + "c,d a\n", "',' or ' '", {"separator": " "}, {"a", "b"}),
         ("a:b\nb:c:d\n", "--separator", {"separator": ":"}, {"a", "b"}),
         ("group;node;weight\n1;a;1.234\n", "--decimal", {"decimal": ","}, {"a"}),
-        ("order,item,qty\n1,a,-1\n", "'-1' in row 2.*--unweighted", {"weighted": False}, {"a"}),
+        ("order,item,weight\n1,a,-1\n", "'-1' in row 2.*--unweighted", {"weighted": False}, {"a"}),
     ],
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it(saved, text, message, options, first):
@@ -151,7 +151,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(saved, text, message
         ("group,node\n1,a\n,b\n2,c\n,d\n", "row 3.*the group above"),
         ("visit,upc,day,aisle\n1,2,mon,tea\n2,1,tue,jam\n", "could be a table"),
         ("1,2,mon,tea,u\n2,1,tue,jam,v\n", "could be a table"),
-        ("sender,to,cc\n" + "a,b,c\nb,c,a\n" * 3, "could be a table"),
+        ("sender,to,cc\n" + "a,b,c\nb,c,a\n" * 3, "unlike the others"),
         ("group,node,node\n1,a,b\n", "more than one column is named 'node'"),
         ("group,node,weight\n1,a,2\n2,b,heavy\n", "'heavy' in row 3"),
         ("group,node,weight\n1,a,2\n2,b,\n", "row 3.*needs a weight"),
@@ -169,7 +169,7 @@ def test_a_faulty_file_is_named_with_its_fault(saved, content, message):
 def test_a_missing_file_or_column(saved, tmp_path):
     with pytest.raises(InputError, match=r"cannot read .*absent\.csv"):
         read_hypergraph(tmp_path / "absent.csv")
-    with pytest.raises(InputError, match="no header has the columns 'trip'"):
+    with pytest.raises(InputError, match="no column is named 'trip'"):
         read_hypergraph(saved(TABLE), group_column="trip")
 
 

@@ -1,8 +1,18 @@
 import json
+import math
 
+import polars as pl
 import pytest
 
-from tfhnn import DataWarning, InputError, read_features, read_hypergraph, read_labels
+from tfhnn import (
+    DataWarning,
+    Hypergraph,
+    InputError,
+    read_features,
+    read_hypergraph,
+    read_labels,
+    write_hypergraph,
+)
 from tfhnn.io import read_times
 
 DOCUMENT = {
@@ -79,3 +89,30 @@ def test_the_standards_own_files(published):
             assert path.name in str(error)
         else:
             assert hg.n_memberships == len(json.loads(path.read_bytes())["incidences"])
+
+
+def test_a_whole_number_may_be_written_with_a_point(saved):
+    text = '{"incidences": [{"edge": 1.0, "node": 2.0}, {"edge": 1, "node": 3}]}'
+    assert read_hypergraph(saved(text, "a.json")).hyperedges == [("2", "3")]
+    with pytest.raises(InputError, match="whole number"):
+        read_hypergraph(saved(text.replace("2.0", "2.5"), "a.json"))
+
+
+def test_only_json_is_written(tmp_path):
+    hg, path = Hypergraph([["a", "b"]]), tmp_path / "a.json"
+    write_hypergraph(hg, path, features=pl.DataFrame({"node": ["a"], "v": [[1.0, math.nan]]}))
+    document = json.loads(path.read_text(), parse_constant=pytest.fail)
+    assert document["nodes"][0]["attrs"] == {"v": [1, None]}
+    with pytest.raises(InputError, match="infinity"):
+        write_hypergraph(hg, path, features=pl.DataFrame({"node": ["a"], "x": [math.inf]}))
+
+
+def test_xgis_older_format(saved):
+    document = {
+        "node-data": {"a": {"label": "red"}, "z": {}},
+        "edge-data": {"e": {"weight": 2}},
+        "edge-dict": {"e": ["a", "b"], "f": ["b"]},
+    }
+    hg = read_hypergraph(path := saved(json.dumps(document), "a.json"))
+    assert (hg.nodes, hg.hyperedges) == (("a", "z", "b"), [("a", "b"), ("b",)])
+    assert (hg.weights.tolist(), read_labels(path)) == ([2, 1], {"a": "red"})

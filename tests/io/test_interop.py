@@ -76,3 +76,19 @@ def test_pytorch_geometric():
 def test_another_type_is_refused(convert):
     with pytest.raises(InputError, match="not a dict"):
         convert(EDGES)
+
+
+def test_direction_is_dropped_with_a_warning():
+    H = pytest.importorskip("xgi").DiHypergraph([(["a", "b"], ["c"])])
+    with pytest.warns(DataWarning, match="directed"):
+        assert set(io.from_xgi(H).hyperedges[0]) == {"a", "b", "c"}
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_batch_gives_its_parts_side_by_side(plain):
+    data = pytest.importorskip("torch_geometric.data")
+    parts = [io.to_pyg(Hypergraph(g)) for g in ([[0, 1], [0], [1]], [[0, 1, 2], [1, 2]])]
+    if plain:  # such a batch shifts the hyperedges by the count of nodes, so that they collide
+        parts = [data.Data(hyperedge_index=p.edge_index, num_nodes=p.num_nodes) for p in parts]
+    hg = io.from_pyg(data.Batch.from_data_list(parts))
+    assert hg.hyperedges == [(0, 1), (0,), (1,), (2, 3, 4), (3, 4)]

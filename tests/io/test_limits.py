@@ -59,3 +59,24 @@ def test_one_huge_group_is_no_table(saved):
     assert hg.sizes.tolist() == [50_000, 2, 2, 2]
     hg = read_hypergraph(saved(f"group,members\ng,{';'.join(members)}\nh,x\n"))
     assert hg.sizes.tolist() == [50_000, 1]
+
+
+def test_a_cell_that_is_only_formatted_and_a_hidden_sheet_do_not_count(tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("lookup"), book.create_sheet("old")):
+        for row in (["order", "item"], [1, sheet.title], [1, "b"]):
+            sheet.append(row)
+    book.active["DZ1048576"].font = openpyxl.styles.Font(bold=True)
+    book["lookup"].sheet_state, book["old"].sheet_state = "veryHidden", "hidden"
+    book.save(tmp_path / "a.xlsx")
+    assert read_hypergraph(tmp_path / "a.xlsx").nodes == ("Sheet", "b")
+    assert read_hypergraph(tmp_path / "a.xlsx", sheet="old").nodes == ("old", "b")
+
+
+@pytest.mark.parametrize("name", ["a.hgr", "a.mtx"])
+def test_a_declared_size_is_checked_before_it_is_believed(saved, name):
+    banner = "%%MatrixMarket matrix coordinate pattern general\n"
+    text = f"1 {10**13}\n1 2\n" if name == "a.hgr" else f"{banner}{10**13} 1 1\n1 1\n"
+    with pytest.raises(InputError, match="of memory"):
+        read_hypergraph(saved(text, name))

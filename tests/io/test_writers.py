@@ -54,7 +54,7 @@ def test_a_hypergraph_comes_back(tmp_path_factory, name, hg):
 def test_labels_come_back(tmp_path_factory, name, labels):
     path = tmp_path_factory.getbasetemp() / name
     write_table({"node": list(labels), "label": list(labels.values())}, path)
-    assert tfhnn.read_labels(path) == labels
+    assert tfhnn.read_labels(path, exact_labels=True) == labels
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -75,7 +75,7 @@ def test_lines_from_the_csv_module_come_back(tmp_path_factory, groups):
     path = tmp_path_factory.getbasetemp() / "lines.csv"
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(map(sorted, groups))
-    hg = tfhnn.read_hypergraph(path, format="lines", separator=",")
+    hg = tfhnn.io.read_candidates(path, separator=",", skip_rows=0, header=False)
     assert list(map(set, hg.hyperedges)) == groups
 
 

@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 
 pytest.importorskip("torch")
+
+import torch
+
 pytest.importorskip("matplotlib")
 
 from tfhnn import InputError, datasets
@@ -122,6 +125,13 @@ def test_a_failed_run_is_reported_and_the_others_go_on(monkeypatch, capsys):
     assert reproduce(*TWO, "--seeds", "1") != 0
     assert [row["model"] for row in results()] == ["tfhnn"]
     assert "hgnn on own, seed 0, failed: training diverged" in capsys.readouterr().err
+
+
+def test_a_run_that_exhausts_memory_is_reported_and_the_others_go_on(monkeypatch, capsys):
+    spy(monkeypatch, lambda run: run.model == "hgnn" and torch.empty(2**60, dtype=torch.uint8))
+    assert reproduce(*TWO, "--seeds", "1") != 0
+    assert [row["model"] for row in results()] == ["tfhnn"]
+    assert "hgnn on own, seed 0, failed" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

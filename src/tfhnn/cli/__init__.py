@@ -2,23 +2,23 @@
 
 import argparse
 import gc
-import os
 import sys
-import warnings
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
-from tfhnn import __version__, progress
+from tfhnn import __version__
 from tfhnn.cli import classify, demo, explain, graphs, info, link, predict, propagate, reproduce
-from tfhnn.cli.messages import say
-from tfhnn.cli.paths import check_paths
-from tfhnn.errors import DataWarning, TFHNNError
+from tfhnn.cli.messages import say, silence, telling
+from tfhnn.cli.options import Parser
+from tfhnn.cli.paths import check_paths, spooling_pipes
+from tfhnn.devices import is_out_of_memory
+from tfhnn.errors import AmbiguityError, TFHNNError
 
 COMMANDS = (demo, classify, predict, explain, link, graphs, propagate, info, reproduce)
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="tfhnn",
         description="Label the members of groups, and find the groups that are missing.",
         epilog="Start with `tfhnn demo`. Data goes to standard output, messages to standard error.",
@@ -46,22 +46,20 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parse(argv)
-    token = progress.shown.set(sys.stderr.isatty())
     try:
-        with warnings.catch_warnings(action="default", category=DataWarning):
-            warnings.showwarning = _show_warning
-            check_paths(args)
+        check_paths(args)
+        with telling(), spooling_pipes(args):
             args.run(args)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough. Files come before this.
+        silence(sys.stdout)
     except KeyboardInterrupt:
         say("tfhnn: interrupted")
         return 130
-    except (TFHNNError, OSError, MemoryError) as error:
+    except Exception as error:
+        if not (isinstance(error, TFHNNError | OSError) or is_out_of_memory(error)):
+            raise
         say(f"tfhnn: error: {_describe(error)}")
         return 1
-    finally:
-        progress.shown.reset(token)
     return 0
 
 
@@ -78,10 +76,8 @@ def run_program() -> NoReturn:
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    if isinstance(error, MemoryError):
+    if isinstance(error, AmbiguityError):
+        return error.worded(python=False)
+    if is_out_of_memory(error):
         return f"out of memory ({error}). Use fewer features or a larger machine"
     return str(error)
-
-
-def _show_warning(message: Any, *_: Any, **__: Any) -> None:
-    say(f"tfhnn: note: {message}")

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from typing import Any
 
 import tfhnn
@@ -47,17 +48,18 @@ def run(args: Namespace) -> None:
         raise InputError("there are no labels to learn from. Give --labels FILE or --label-column")
     say(f"{hg!r} with {len(labels):,} labels")
     with cluster.on_cluster(args.scheduler, X) as held, jit.sparing(hg, limit=jit.SMALL_ONCE):
-        model.fit(hg, held, labels, validation)
+        model.fit(hg, held, labels, validation, exact_labels=args.exact_labels)
     say(model.summary_ or "There are too few labels to estimate the accuracy.")
     if data is not None and test is not None:
         right = model.predict()[test] == data.labels[test]
         say(f"Test accuracy: {right.mean():.2%} on {len(test):,} nodes (split {args.seed})")
     if args.save:
-        model.save(args.save)
+        with suppress(BrokenPipeError):  # a pipe's reader may leave; the other outputs are due
+            model.save(args.save)
     if args.report:
         from tfhnn.report import write_report
 
-        with jit.sparing(hg, limit=jit.SMALL_ONCE):
+        with jit.sparing(hg, limit=jit.SMALL_ONCE), suppress(BrokenPipeError):
             write_report(args.report, model, hg, X)
     write_predictions(model, hg.nodes, model.infer(), args)
 

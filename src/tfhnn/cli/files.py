@@ -2,21 +2,35 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tfhnn
 from tfhnn.cli.messages import say
+from tfhnn.errors import AmbiguityError, InputError
 
 if TYPE_CHECKING:
     from tfhnn.datasets import Dataset
     from tfhnn.hypergraph import Hypergraph
 
-_GROUPS_OPTIONS = (
-    *("format", "group_column", "member_column", "weight_column", "weighted", "list_separator"),
-    *("separator", "decimal", "encoding", "sheet"),
+_FORMATS = (
+    *("memberships", "lists", "lines", "named-lines", "counted-lines", "matrix", "incidence"),
+    *("gmt", "hmetis", "hif"),
 )
+_COLUMN_OPTIONS = ("group_column", "member_column", "list_separator", "lists")
+_LAYOUT_OPTIONS = (
+    "format",
+    "weight_column",
+    "exclude",
+    "header",
+    "skip_rows",
+    "separator",
+    "sheet",
+)
+_GROUPS_OPTIONS = (*_COLUMN_OPTIONS, *_LAYOUT_OPTIONS, "weighted", "missing", "decimal", "encoding")
 
 
 class Inputs(NamedTuple):
@@ -31,17 +45,28 @@ def add_groups_options(parser: ArgumentParser) -> None:
     ).add_argument
     add(
         "--format",
-        choices=("memberships", "lines", "named-lines", "hif"),
-        help="a row for each group and member, a line for each group, the same with the group's "
-        "name first, or HIF",
+        choices=_FORMATS,
+        metavar="NAME",
+        help="a row for each group and member (memberships) or each group (lists); a line for each "
+        "group (lines), after its name (named-lines) or a count (counted-lines); a column for each "
+        "member (matrix) or each group (incidence); gmt, hmetis or hif",
     )
-    add("--group-column", metavar="NAME", help="the column of groups")
-    add("--member-column", metavar="NAME", help="the column of members, or of lists of members")
-    add("--weight-column", metavar="NAME", help="the column of weights")
+
+    def add_repeatable(flag: str, metavar: str, text: str) -> None:
+        add(flag, metavar=metavar, action="append", help=f"{text}. May be repeated")
+
+    add_repeatable("--group-column", "NAME", "the column of groups, by name or position from 1")
+    add_repeatable("--member-column", "NAME", "a column of members or lists, or a range such as 2-")
+    add("--weight-column", metavar="NAME", help="the column of weights or counts")
     add("--unweighted", dest="weighted", action="store_false", help="ignore all weights")
-    add("--list-separator", metavar="TEXT", help="what separates the members within a cell")
-    add("--separator", metavar="CHAR", help="what separates the cells, such as ';' or tab")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add_repeatable("--list-separator", "TEXT", "what separates the items within a cell")
+    add("--lists", choices=("members", "groups", "both", "none"), help="which columns hold lists")
+    add_repeatable("--exclude", "CONDITION", "leave out rows, as in 'price<=0' or 'invoice=C*'")
+    add_repeatable("--missing", "TEXT", "what stands for an empty cell, such as NA")
+    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--skip-rows", type=int, metavar="N", help="the number of rows above the header or data")
+    add("--separator", metavar="TEXT", help="what separates the cells, such as ';' or tab")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook, or the table of a database")
     add("--decimal", choices=(".", ","), metavar="CHAR", help="the decimal mark, in every file")
     add("--encoding", metavar="NAME", help="the encoding of every text file, such as cp1251")
 
@@ -55,7 +80,7 @@ def add_features_options(parser: ArgumentParser) -> None:
     add("--ignore-columns", **columns, help="columns that are not features")
     add("--categories", **columns, help="columns whose numbers are only names")
     add("--feature-ids", metavar="FILE", help="the node of each row of an array, one id a line")
-    add("--features-sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--features-sheet", metavar="NAME", help="the sheet or table of the features")
 
 
 def add_labels_options(parser: ArgumentParser) -> None:
@@ -66,7 +91,14 @@ def add_labels_options(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="the column of labels in that table, or else in the features or HIF attributes",
     )
-    add("--labels-sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--labels-sheet", metavar="NAME", help="the sheet or table of the labels")
+    add_spelling_options(add)
+
+
+def add_spelling_options(add: Any) -> None:
+    add("--unknown-label", metavar="TEXT", action="append", help="a label such as NA that is none")
+    add("--merge-labels", action="store_true", help="take red, Red and red. as one class")
+    add("--exact-labels", action="store_true", help="take every label as a class, even NA or a|b")
 
 
 def _listed(text: str) -> list[str]:
@@ -78,23 +110,48 @@ def groups_options(args: Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in _GROUPS_OPTIONS if name in args}
 
 
+def refuse_reading_options(args: Namespace, where: str, *, but_columns: bool = False) -> None:
+    """Stop at an option for reading groups where none are read."""
+    unused = (*_LAYOUT_OPTIONS, *(() if but_columns else _COLUMN_OPTIONS))
+    if given := [name for name in unused if getattr(args, name) is not None]:
+        raise InputError(f"--{given[0].replace('_', '-')} does not apply to {where}. Leave it out")
+
+
+@contextmanager
+def curable_by(options: Collection[str], otherwise: str) -> Iterator[None]:
+    """Keep only the cures whose options apply to the file that is read in the block."""
+    try:
+        yield
+    except AmbiguityError as error:
+        cures = {meaning: cure for meaning, cure in error.cures.items() if {*cure} <= {*options}}
+        why = error.args[0] if cures == error.cures else f"{error.args[0]}. {otherwise}"
+        raise AmbiguityError(why, cures) from None
+
+
 def read_candidates(args: Namespace, path: str, hg: Hypergraph) -> Hypergraph:
     """Groups to score or complete. The options for the main file's layout do not apply."""
-    shared = "group_column", "member_column", "list_separator", "encoding"
-    return tfhnn.io.read_candidates(path, hg=hg, **{name: getattr(args, name) for name in shared})
+    shared = {name: getattr(args, name) for name in (*_COLUMN_OPTIONS, "encoding")}
+    with curable_by(shared, "Save it as a table with the header group,node"):
+        return tfhnn.io.read_candidates(path, hg=hg, **shared)
 
 
 def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
     """Read `args.groups`, unless `hg` is given, and the labels and features that go with it."""
-    from tfhnn.io.hif import is_json
+    from tfhnn.io.checks import check_groups
     from tfhnn.io.joining import FeatureFile, LabelFile, join_files
+    from tfhnn.io.layouts import membership_rows
+    from tfhnn.io.memberships import assemble
+    from tfhnn.io.options import Options
+    from tfhnn.io.reading import reading
+    from tfhnn.io.spelling import Spelling
 
     option = vars(args).get
     features, encoding, names = option("features"), option("encoding"), None
     if hg is None:
-        hg = tfhnn.read_hypergraph(args.groups, **groups_options(args))
-        is_hif = option("format") == "hif" or (option("format") is None and is_json(args.groups))
-        features = features or (args.groups if is_hif else None)
+        with reading(args.groups) as account:
+            hg = assemble(membership_rows(args.groups, Options(**groups_options(args)), account))
+            check_groups(hg)
+        features = features or (args.groups if account.has_attributes else None)
     if option("node_names"):
         names = tfhnn.io.read_node_names(args.groups, encoding=encoding)
         hg = hg.renamed(names)
@@ -106,12 +163,18 @@ def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
         categories=option("categories") or (),
         sheet=option("features_sheet"),
         decimal=option("decimal"),
+        optional=not option("features"),
     )
     label_file = LabelFile(
         option("labels"),
         used="labels" in args,
         column=option("label_column"),
         sheet=option("labels_sheet"),
+        spelling=Spelling(
+            option("unknown_label") or (),
+            bool(option("merge_labels")),
+            bool(option("exact_labels")),
+        ),
     )
     return Inputs(*join_files(hg, feature_file, label_file, option("id_column"), encoding, names))
 
@@ -120,6 +183,9 @@ def load(args: Namespace) -> tuple[Inputs, Dataset | None]:
     """The inputs that the options name, and the public data set if `groups` names one."""
     if Path(args.groups).exists() or args.groups not in tfhnn.datasets.NAMES:
         return load_inputs(args), None
+    refuse_reading_options(
+        args, "a public data set", but_columns="candidates" in args or "partials" in args
+    )
     data = tfhnn.datasets.load(args.groups, seed=vars(args).get("seed", 0))
     inputs = load_inputs(args, data.hypergraph)
     if not args.features and not args.no_features:

@@ -13,6 +13,9 @@ def add_command(commands: Any) -> None:
     add = parser.add_argument
     add("groups", metavar="TABLE", help="memberships, with a column that names the hypergraph")
     add("--labels", metavar="FILE", required=True, help="a table of hypergraphs and their labels")
+    add("--id-column", metavar="NAME", help="the column of hypergraphs in the labels")
+    add("--label-column", metavar="NAME", help="the column of labels")
+    files.add_spelling_options(add)
     files.add_groups_options(parser)
     add_column_option(parser)
     options.add_output(parser)
@@ -33,13 +36,25 @@ def run(args: Namespace) -> None:
 
     hypergraphs = _read(args)
     names = tfhnn.Hypergraph([], nodes=hypergraphs)  # labels join to names as they do to nodes
-    read = tfhnn.read_labels(args.labels, hg=names)
+    shared = (
+        "unknown_label",
+        "merge_labels",
+        "exact_labels",
+        "label_column",
+        "id_column",
+        "encoding",
+    )
+    with files.curable_by(shared, "Save it as CSV with the header hypergraph,label"):
+        read = tfhnn.read_labels(
+            args.labels, hg=names, **{name: vars(args)[name] for name in shared}
+        )
     labels = dict(zip(as_nodes(names, list(read)), read.values(), strict=True))
     if unknown := [name for name in labels if name not in hypergraphs]:
         raise InputError(f"{args.groups} has no hypergraph {examples(unknown)}. Check the labels")
     model = tfhnn.HypergraphClassifier(random_state=args.seed)
     with jit.sparing(*hypergraphs.values(), limit=jit.SMALL_ONCE):
-        model.fit([hypergraphs[name] for name in labels], list(labels.values()))
+        known = [hypergraphs[name] for name in labels]
+        model.fit(known, list(labels.values()), exact_labels=args.exact_labels)
     say(model.summary_)
     if args.save:
         model.save(args.save)

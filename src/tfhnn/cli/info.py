@@ -3,7 +3,7 @@ from typing import Any
 
 import tfhnn
 from tfhnn.cli import files, options
-from tfhnn.errors import examples
+from tfhnn.errors import examples, printable
 
 
 def add_command(commands: Any) -> None:
@@ -16,9 +16,14 @@ def run(args: Namespace) -> None:
     """Show how the inputs were read, before any fit. For a saved model, show what it holds."""
     from tfhnn.archive import is_model
 
-    facts = _model_facts(args.groups) if is_model(args.groups) else _data_facts(args)
-    for name, value in facts.items():
-        print(f"{name + ':':17}{value:,}" if isinstance(value, int) else f"{name + ':':17}{value}")
+    if saved := is_model(args.groups):
+        files.refuse_reading_options(args, "a saved model")
+    for name, value in (_model_facts(args.groups) if saved else _data_facts(args)).items():
+        print(
+            f"{name + ':':17}{value:,}"
+            if isinstance(value, int)
+            else printable(f"{name + ':':17}{value}")
+        )
 
 
 def _data_facts(args: Namespace) -> dict[str, Any]:
@@ -43,6 +48,10 @@ def _data_facts(args: Namespace) -> dict[str, Any]:
         "node degrees": spread(counts),
         "first nodes": examples(hg.nodes, 5),
     }
+    first = hg.select(range(min(3, hg.n_hyperedges)))
+    shown = zip(hg.hyperedge_ids, first.hyperedges, strict=False)
+    groups = [f"{examples([name])}: {examples(members, 6)}" for name, members in shown]
+    facts["first groups"] = f"\n{'':17}".join(groups)
     if (hg.weights != 1).any():
         facts["weights"] = spread(hg.weights)
     if hg.member_weights is not None:

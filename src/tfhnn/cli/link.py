@@ -48,6 +48,7 @@ def _open(args: Namespace) -> tuple[Any, Callable[[], Any]]:
     elif args.features:
         raise InputError("a saved link model holds its features. Leave out --features")
     else:
+        files.refuse_reading_options(args, "a saved model", but_columns=True)
         model = models.load_model(args.groups, LinkModel, "`tfhnn link`")
         hg = model.hypergraph_
 

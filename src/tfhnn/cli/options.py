@@ -1,9 +1,28 @@
 """Options that several commands have in common."""
 
-from argparse import ArgumentParser
+from argparse import Action, ArgumentError, ArgumentParser, Namespace
 from typing import Any
 
 from tfhnn.cli import files
+
+
+class Parser(ArgumentParser):
+    """Refuses two values for an option that takes one, where argparse would keep the last."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.register("action", None, _StoreOnce)
+
+
+class _StoreOnce(Action):
+    def __call__(self, parser: ArgumentParser, args: Namespace, value: Any, *_: Any) -> None:  # type: ignore[override]
+        given = vars(args).setdefault("given", {})
+        if self.nargs in ("+", "*"):
+            value = given[self.dest] = [*given.get(self.dest, []), *value]
+        if given.setdefault(self.dest, value) != value:
+            both = f"{given[self.dest]!r} and {value!r}"
+            raise ArgumentError(self, f"it takes one value, but got {both}. Keep one")
+        setattr(args, self.dest, value)
 
 
 def add_parser(commands: Any, name: str, run: Any, summary: str) -> ArgumentParser:

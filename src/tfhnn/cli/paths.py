@@ -1,7 +1,12 @@
-"""Checking where a command would write."""
+"""Checking where a command would write, and keeping what it reads from pipes."""
 
+import shutil
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tfhnn.atomic import check_writable
 from tfhnn.errors import InputError
@@ -20,10 +25,52 @@ def check_paths(args: Namespace) -> None:
             raise InputError(
                 f"cannot write a workbook, {path}. Name a .csv file, which opens as one"
             )
-        if Path(path).suffix != ".zarr":
-            check_writable(path)
+        check_writable(path, folder=Path(path).suffix == ".zarr")
         if Path(path).resolve() in taken and not Path(path).is_char_device():
             raise InputError(
                 f"{path} is named twice, and would be overwritten. Choose another name"
             )
         taken.add(Path(path).resolve())
+
+
+@dataclass(frozen=True)
+class _Copy:
+    """A file that goes by the name of the pipe that it came from."""
+
+    path: Path
+    name: str
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@contextmanager
+def spooling_pipes(args: Namespace) -> Iterator[None]:
+    """Put a copy in place of each input such as `<(...)`, which could be read only once."""
+    pipes = {n: path for n in _READ if (path := vars(args).get(n)) and Path(path).is_fifo()}
+    with ExitStack() as stack:
+        copies = {}
+        for pipe in {*pipes.values()}:
+            folder = stack.enter_context(TemporaryDirectory(prefix="tfhnn-"))
+            copies[pipe] = _Copy(_spooled(Path(pipe), Path(folder)), pipe)
+        vars(args).update({name: copies[pipe] for name, pipe in pipes.items()})
+        yield
+
+
+def _spooled(pipe: Path, folder: Path) -> Path:
+    with pipe.open("rb") as source:
+        start = source.read(256)
+        # Arrays are known by their suffixes. A .npz is a zip of .npy files.
+        suffix = ".npy" * start.startswith(b"\x93NUMPY") + ".npz" * _is_npz(start)
+        copy = folder / (pipe.name + suffix)
+        with copy.open("wb") as target:
+            target.write(start)
+            shutil.copyfileobj(source, target)
+    return copy
+
+
+def _is_npz(start: bytes) -> bool:
+    return start.startswith(b"PK") and b".npy" in start and b"tfhnn.json" not in start

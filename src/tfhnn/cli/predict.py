@@ -37,11 +37,13 @@ def _label_nodes(model: Any, args: Namespace) -> None:
     if args.groups is None:
         if args.features:
             raise InputError("--features needs the groups too: tfhnn predict MODEL GROUPS")
+        files.refuse_reading_options(args, "the groups of the fit")
         classify.write_predictions(model, model.nodes_, model.infer(), args)
         return
     # The fit decided which columns are text. One new row must not turn them into numbers.
     columns = model.encoder_.columns or ()
-    args.categories = [c.name for c in columns if not isinstance(c, NumberColumn)]
+    text = [column.name for column in columns if not isinstance(column, NumberColumn)]
+    args.categories = [*(args.categories or ()), *text]
     (hg, X, _), _ = files.load(args)
     if model.encoder_.width is None and not args.features:
         X = None  # a HIF file's attributes, which the fit did not use

@@ -13,41 +13,49 @@ from tfhnn.errors import InputError
 
 @cache
 def sources() -> dict[str, tuple[str, str]]:
-    """The address and SHA-256 of each file, by its path in the data folder."""
+    """The address and checksum of each file, by its path in the data folder."""
     listed = tomllib.loads((files(__package__) / "sources.toml").read_text("utf-8"))["source"]
     return {
-        f"{source['folder']}/{name}": (source["url"] + name, sha256)
+        f"{source['folder']}/{name}": (source["url"] + name, checksum)
         for source in listed
-        for name, sha256 in source["sha256"].items()
+        for name, checksum in source["checksums"].items()
     }
 
 
 def fetch(name: str) -> bytes:
     """The contents of a public file, once they match its checksum."""
-    url, sha256 = sources()[name]
+    url, checksum = sources()[name]
     folder = os.environ.get("TFHNN_DATA")
-    path = Path(folder, name) if folder else _download(name, url, sha256)
+    path = Path(folder, name) if folder else _download(name, url, checksum)
     if not path.is_file():
         raise InputError(f"{path} is missing. Save {url} there, or unset TFHNN_DATA to download it")
     # The very bytes that are checked are the ones parsed, so the file cannot change in between.
     contents = path.read_bytes()
-    if sha256 and hashlib.sha256(contents).hexdigest() != sha256:
+    if not _matches(contents, checksum):
         raise InputError(f"{path} does not match its checksum. Replace it with {url}")
     return contents
 
 
-def _download(name: str, url: str, sha256: str) -> Path:
+def _matches(contents: bytes, checksum: str) -> bool:
+    """A checksum is a SHA-256 or, after "git:", the id of a git blob."""
+    if checksum.startswith("git:"):
+        return hashlib.sha1(b"blob %d\0" % len(contents) + contents).hexdigest() == checksum[4:]
+    return hashlib.sha256(contents).hexdigest() == checksum
+
+
+def _download(name: str, url: str, checksum: str) -> Path:
     import pooch
 
     path = Path(os.environ.get("TFHNN_CACHE") or pooch.os_cache("tfhnn"), name)
-    store = pooch.create(path.parent, "", registry={path.name: sha256 or None})
+    if path.is_file() and _matches(path.read_bytes(), checksum):
+        return path
+    path.unlink(missing_ok=True)
+    store = pooch.create(path.parent, "", registry={path.name: None})  # it knows no git blobs
     store.urls[path.name] = url
     logger = pooch.get_logger()
     was_disabled, logger.disabled = logger.disabled, True
     try:
-        return Path(store.fetch(path.name, progressbar=progress.shown.get()))
-    except ValueError as error:
-        raise InputError(f"{url} does not match its checksum, so it was discarded") from error
+        store.fetch(path.name, progressbar=progress.shown.get())
     except OSError as error:
         raise InputError(
             f"could not download {url} ({type(error).__name__}). "
@@ -55,3 +63,7 @@ def _download(name: str, url: str, sha256: str) -> Path:
         ) from error
     finally:
         logger.disabled = was_disabled
+    if not _matches(path.read_bytes(), checksum):
+        path.unlink()
+        raise InputError(f"{url} does not match its checksum, so it was discarded")
+    return path

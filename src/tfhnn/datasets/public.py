@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 from tfhnn.datasets.catalogue import CITATION, COLLECTIONS, CORNELL, NAMES
 from tfhnn.datasets.download import fetch
 from tfhnn.datasets.pickles import plain_data
-from tfhnn.errors import InputError, check_choice
+from tfhnn.errors import check_choice
 from tfhnn.hypergraph import Hypergraph
-
-_TRIVAGO_COUNTS = 233_202, 726_861  # hyperedges and memberships
 
 
 @dataclass(frozen=True)
@@ -56,8 +54,6 @@ def load(name: str, *, seed: int = 0) -> Dataset:
     y = np.array(fetch(f"{stem}/node-labels-{stem}.txt").split(), np.int64) - 1
     lines = fetch(f"{stem}/hyperedges-{stem}.txt").split()
     listed = Hypergraph([[*map(int, line.split(b","))] for line in lines], range(1, len(y) + 1))
-    if name == "trivago" and (listed.n_hyperedges, listed.n_memberships) != _TRIVAGO_COUNTS:
-        raise InputError(f"hyperedges-{stem}.txt is not the published file. Download it again")
     # The published figures leave out hyperedges of one member.
     hg = Hypergraph.from_incidence(listed.incidence(bool)[:, listed.sizes > 1])
     if name == "mathoverflow":

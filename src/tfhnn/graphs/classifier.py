@@ -14,6 +14,7 @@ from tfhnn.errors import InputError
 from tfhnn.graphs.pooling import pool
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.inputs import FeatureEncoder, feature_matrix
+from tfhnn.inputs.classes import check_classes
 from tfhnn.inputs.labels import plain_labels
 from tfhnn.inputs.tables import is_table
 from tfhnn.learners.blend import Blend
@@ -79,7 +80,14 @@ class HypergraphClassifier(ClassifierMixin, BaseEstimator, Model):
     def __init__(self, *, random_state: int | None = 0) -> None:
         self.random_state = random_state
 
-    def fit(self, hypergraphs: Sequence[Hypergraph], y: Any, features: Any = None) -> Self:
+    def fit(
+        self,
+        hypergraphs: Sequence[Hypergraph],
+        y: Any,
+        features: Any = None,
+        *,
+        exact_labels: bool = False,
+    ) -> Self:
         """Learn from labelled hypergraphs.
 
         Parameters
@@ -88,6 +96,8 @@ class HypergraphClassifier(ClassifierMixin, BaseEstimator, Model):
         y : array-like of shape (n_hypergraphs,)
         features : sequence of arrays of shape (n_nodes, n_features), optional
             One for each hypergraph, with a row for each of its `nodes`.
+        exact_labels : bool, default False
+            Take every label as a class, even if the labels look like amounts or like lists.
         """
         from sklearn.ensemble import RandomForestClassifier
 
@@ -97,6 +107,8 @@ class HypergraphClassifier(ClassifierMixin, BaseEstimator, Model):
             raise InputError(f"give a list of {len(hypergraphs):,} labels, one for each hypergraph")
         if None in (labels := plain_labels(labels)):
             raise InputError("a label is missing. Fit on the labelled hypergraphs only")
+        if not exact_labels:
+            check_classes(labels)
         rng, (classes, codes) = self._rng(), encode_classes(labels)
         folds, order = Folds.deal(codes, len(classes), rng)
         embedding = None if X is None else Embedding.fit(X, FeatureEncoder(X.shape[1]), rng)

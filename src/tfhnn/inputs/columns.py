@@ -112,7 +112,7 @@ def copies_of_labels(
     flat = [column for column in columns if not column.dtype.is_nested()]
     if by_chance or labels.n_unique() < 2 or not flat:
         return []
-    firsts = pl.concat([column.slice(int(rows[0]), 1).cast(str) for column in flat])
+    firsts = pl.Series([str(column[int(rows[0])]) for column in flat])
     suspects = compress(flat, _folded(firsts) == given[0])  # one row rules out nearly every column
     return [column.name for column in suspects if (_folded(column.gather(rows)) == given).all()]
 
@@ -140,7 +140,7 @@ def simple_columns(frame: pl.DataFrame) -> Iterator[pl.Series]:
         elif dtype.is_nested() or dtype in (pl.Object, pl.Binary):
             raise InputError(f"column {name!r} holds {dtype}, which is no feature. Leave it out")
         elif dtype.is_float():
-            yield column.fill_nan(None)
+            yield column.fill_nan(None) if np.isnan(column.to_numpy()).any() else column
         else:
             yield column if _is_number(column) else _text(column).replace("", None)
 
@@ -153,6 +153,8 @@ def _is_number(column: pl.Series) -> bool:
 def _numbers(column: pl.Series) -> NDArray[np.float64]:
     import polars as pl
 
+    if column.dtype.is_integer() and column.dtype != pl.Int128:  # spares wide tables the checks
+        return column.to_numpy().astype(np.float64)
     if column.dtype in (pl.Date, pl.Datetime):
         column = column.dt.epoch("ms") / 1000
     elif column.dtype == pl.Duration:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,13 @@ class Known(NamedTuple):
     rows: NDArray[np.intp]
     values: list[Any]
     title: Any = None
+
+
+class RowsById(NamedTuple):
+    """A dense or sparse matrix with rows for only some nodes."""
+
+    ids: Sequence[Any]
+    matrix: Any
 
 
 class JoinedTable(NamedTuple):
@@ -113,6 +121,19 @@ class FeatureEncoder:
         starts = np.cumsum([0] + [len(column.names) for column in columns]).tolist()
         return tuple(starts[i] for i, c in enumerate(columns) if isinstance(c, NumberColumn))
 
+    @property
+    def counts(self) -> tuple[int, ...]:
+        """Of those, the ones that are a sparse matrix written out, as with a column a word."""
+        numbers = [column for column in self.columns or () if isinstance(column, NumberColumn)]
+        plain = [column.fill in (0, 1) and not column.flags_empty for column in numbers]
+        wide = sum(column.fill == 0 for column in numbers) > WIDE
+        return tuple(compress(self.standardise, plain)) if wide else ()
+
+    @property
+    def is_matrix(self) -> bool:
+        """Whether the features are an array, or a table that is nothing more than one."""
+        return self.columns is None or len(self.counts) == len(self.columns)
+
     def transform(self, hg: Hypergraph, X: Any, *, check_finite: bool = True) -> Any:
         """The features as an array or a ``csr_array`` of shape (n_nodes, width), or None."""
         check_hypergraph(hg)
@@ -134,17 +155,16 @@ class FeatureEncoder:
         return matrix
 
     def described(self, hg: Hypergraph, X: Any) -> NDArray[np.bool_]:
-        """For each node, whether it has any feature value. An empty sparse row has none."""
+        """For each node, whether it has any feature value. A row of zeros has values."""
         if self.columns is not None:
             table, _ = _joined(hg, X)
             filled = np.zeros(hg.n_nodes, bool)
             for column in _fitted_columns(self.columns, table):
-                filled |= column.is_not_null().to_numpy()
+                if not filled.all():
+                    filled |= column.is_not_null().to_numpy()
             return filled
-        if isinstance(X, Mapping) and not sp.issparse(X):
-            return _source_rows(hg, list(X)) >= 0
-        if sp.issparse(X):
-            return np.diff(_matrix(hg, X).indptr) > 0
+        if isinstance(X, RowsById | Mapping) and not sp.issparse(X):
+            return _source_rows(hg, X.ids if isinstance(X, RowsById) else list(X)) >= 0
         return np.full(hg.n_nodes, X is not None)
 
     def _encode(self, columns: tuple[Column, ...], hg: Hypergraph, X: Any) -> Any:
@@ -217,7 +237,8 @@ def _joined(hg: Hypergraph, X: Any, warn: bool = False) -> JoinedTable:
     ids, frame = split_ids(hg, X if is_table(X) else X.to_frame())
     rows = _source_rows(hg, ids, warn)
     order = pl.Series(rows).replace(-1, None)
-    table = {column.name: column.gather(order) for column in simple_columns(frame)}
+    simple = pl.DataFrame(list(simple_columns(frame)))
+    table = simple[order].to_dict() if simple.width else {}
     return JoinedTable(table, rows >= 0)
 
 
@@ -242,22 +263,24 @@ def _source_rows(hg: Hypergraph, ids: Sequence[Any], warn: bool = False) -> NDAr
         )
         warnings.warn(message, DataWarning, stacklevel=2)
     if warn and len(lacking := np.flatnonzero(rows < 0)):
-        warn_undescribed(hg, lacking)
+        shown = examples(hg.nodes[i] for i in lacking.tolist())
+        message = f"{len(lacking):,} of {hg.n_nodes:,} nodes have no row of features: {shown}"
+        warnings.warn(message, DataWarning, stacklevel=2)
     return rows
-
-
-def warn_undescribed(hg: Hypergraph, positions: Any) -> None:
-    shown = examples(hg.nodes[i] for i in positions)
-    message = f"{len(positions):,} of {hg.n_nodes:,} nodes have no row of features: {shown}"
-    warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def _matrix(hg: Hypergraph, X: Any, warn: bool = False) -> Any:
     """An array, a sparse matrix or a mapping of vectors, as a matrix of the right height."""
     if isinstance(X, Mapping) and not sp.issparse(X):
-        rows = _source_rows(hg, list(X), warn)
-        X = _numeric(list(X.values()))[rows]
-        X[rows < 0] = 0
+        X = RowsById(list(X), list(X.values()))
+    if isinstance(X, RowsById):
+        rows = _source_rows(hg, X.ids, warn)
+        X = _numeric(X.matrix)[np.maximum(rows, 0)]
+        if sp.issparse(X):
+            X.data[np.repeat(rows < 0, np.diff(X.indptr))] = 0
+            X.eliminate_zeros()
+        else:
+            X[rows < 0] = 0
     elif not hasattr(X, "chunks") or len(getattr(X, "shape", ())) != 2:
         X = _numeric(X)
     if X.shape[0] != hg.n_nodes or X.shape[1] == 0:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfhnn.errors import InputError, examples
+from tfhnn.forks import check_polars
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import names
 
@@ -32,6 +33,7 @@ def as_frame(table: Any) -> pl.DataFrame:
     """Any table as a Polars one."""
     import polars as pl
 
+    check_polars()
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
         return table.lazy().collect()
     columns = [str(name) for name in getattr(table, "column_names", table.columns)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from io import BytesIO
+from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
@@ -12,7 +13,8 @@ import scipy.sparse as sp
 from tfhnn.errors import InputError, examples, require
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs.tables import WHOLE_NUMBER
-from tfhnn.io.files import as_utf8, is_path, read_bytes, suffix
+from tfhnn.io.files import is_path, read_bytes, suffix
+from tfhnn.io.text import as_utf8
 
 ID_KEYS = ("nodes", "node", "ids")
 
@@ -26,10 +28,11 @@ def is_array(source: Any) -> bool:
 def load(path: Any, keys: tuple[str, ...]) -> tuple[Any, list[str] | None]:
     """A file's array, and its rows' ids if it holds them. Nothing is unpickled."""
     try:
-        if str(path).lower().endswith(".npy"):
-            array, ids = np.load(path, mmap_mode="r"), None
+        if Path(path).suffix.lower() == ".npy":
+            array, ids = np.load(Path(path), mmap_mode="r"), None
         elif suffix(path) == ".zarr":
-            array, ids = require("zarr", "zarr").open_array(str(path), mode="r"), None
+            folder = Path(path).resolve(strict=True)
+            array, ids = require("zarr", "zarr").open_array(folder, mode="r"), None
         else:
             array, ids = _unpack(read_bytes(path), keys)
     except InputError:

@@ -1,202 +1,152 @@
-"""Groups from a table with named columns: a row for each member, or for each list of members."""
+"""Groups from a table whose columns are known: a row for each member, or for each group."""
 
-import ast
-import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import polars as pl
 
-from tfhnn.errors import DataWarning, InputError, examples
+from tfhnn.errors import AmbiguityError, InputError
 from tfhnn.inputs import names
-from tfhnn.inputs.names import find_column, flag, matching
+from tfhnn.inputs.names import find_column, matching
 from tfhnn.io.grid import ROW, columns_of
-from tfhnn.io.memberships import as_ids
-from tfhnn.io.values import decimal_mark, numbers_in, refuse
-
-# In order of trust: "Smith, J.; Doe, A." is two people.
-LIST_SEPARATORS = [";", "|", "\n", ",", " and "]
-
-
-class Extra(NamedTuple):
-    """Another column to carry along with the memberships, as `kept`."""
-
-    name: str
-    divides: bool = False  # whether it splits the table into hypergraphs, each with its own ids
-
-
-@dataclass(frozen=True)
-class Columns:
-    """What the user said about a table of groups. See `read_hypergraph`."""
-
-    group_column: str | None = None
-    member_column: str | None = None
-    weight_column: str | None = None
-    weighted: bool = True
-    list_separator: str | None = None
-    decimal: str | None = None
-
-    @property
-    def given(self) -> list[str]:
-        return [name for name in (self.group_column, self.member_column) if name]
-
-    def is_header(self, cells: list[str]) -> bool:
-        """Whether a row names the columns that are needed."""
-        if self.given:
-            return {*map(names.spelling, self.given)} <= {*map(names.spelling, cells)}
-        group, member = matching(cells, names.GROUP), matching(cells, names.MEMBER)
-        return bool(matching(cells, names.MEMBER_LIST) or (group and member))
-
-    def find(self, columns: list[str]) -> tuple[str | None, str]:
-        """The group column, which a table of lists may lack, and the member column."""
-        group = find_column(columns, self.group_column) if self.group_column else None
-        rest = [name for name in columns if name != group]
-        member = find_column(rest, self.member_column, names.MEMBERS, "member_column")
-        rest = [name for name in rest if name != member]
-        group = group or find_column(rest, None, names.GROUP + names.ID[1:2], "group_column")
-        rest = [name for name in rest if name != group and name != self.weight_column]
-        rest = [name for name in rest if not matching([name], names.WEIGHT + names.QUANTITY)]
-        if len(rest) == 1 and (group is None) != (member is None):
-            group, member = group or rest[0], member or rest[0]
-        if member is None:
-            raise _unnamed(columns)
-        return group, member
-
-
-def _unnamed(columns: list[str]) -> InputError:
-    return InputError(
-        f"cannot tell which of the columns {examples(columns, 8)} hold the groups and the members. "
-        f"Name them with {flag('group_column')} and {flag('member_column')}"
-    )
+from tfhnn.io.guess.columns import Columns
+from tfhnn.io.lists import Lists
+from tfhnn.io.memberships import as_ids, in_one_type
+from tfhnn.io.options import Options
+from tfhnn.io.reading import Reading
+from tfhnn.io.values import decimal_mark, fault, numbers_in
 
 
 def memberships(
-    table: pl.DataFrame, options: Columns, separator: str, text: bool, extra: Extra | None
+    table: pl.DataFrame,
+    columns: Columns,
+    said: Options,
+    account: Reading,
+    keep: str | None,
+    scope: list[str],
 ) -> pl.DataFrame:
-    """The rows that `assemble` takes."""
-    columns, keep = columns_of(table), None
-    if extra is not None:
-        usual = matching(columns, names.HYPERGRAPH)
-        keep = find_column(columns, extra.name or (usual[0] if len(usual) == 1 else None))
-        if keep is None:
-            raise InputError(f"name the column of hypergraphs with {flag('hypergraph_column')}")
-        columns.remove(keep)
-    group, member = options.find(columns)
-    keys = groups = as_ids(table[group], text) if group else pl.int_range(table.height, eager=True)
-    if extra and extra.divides:
-        keys = table.select(pl.struct(keep, groups.alias(ROW)).rank("dense")).to_series()
-    members = table[member]
-    if members.dtype == pl.String:
-        members = _split(members, keys, options.list_separator)
-    listed = isinstance(members.dtype, pl.List | pl.Array)
-    if group is None and not listed:
-        raise _unnamed(columns)
-    if group and groups.has_nulls():
-        _check_ungrouped(table, group, listed)
+    """The rows that `assemble` takes, with the column `keep` as `kept`."""
+    account.layout += _described(columns)
+    weighing = _weight_columns(table, columns, said) if said.weighted else {}
+    decimal = decimal_mark(table.select(*weighing), said.decimal, said.separator or ",")
+    table = _without_returns(table, weighing, decimal, account)
+    if columns.group_lists is not None:
+        table = _exploded(table, columns.groups[0], columns.group_lists)
+    groups, members = _groups(table, columns.groups, account.from_file), _members(table, columns)
+    listed = members.dtype.is_nested()
+    if groups.has_nulls() and columns.group_lists is None:
+        _check_ungrouped(table, columns.groups[0], groups, listed)
     rows = table.select(ROW, group=groups, node=members, **({"kept": table[keep]} if keep else {}))
-    if options.weighted:
-        rest = [name for name in columns if name not in (group, member)]
-        rows = rows.with_columns(_weights(table, keys, members, rest, options, separator))
-    if listed:
-        rows = rows.explode("node", empty_as_null=True)
-        if rows["node"].dtype == pl.String:
-            rows = rows.with_columns(pl.col("node").str.strip_chars().replace("", None))
-    _report_gaps(rows)
+    keys = rows.select("group", *(["kept"] if scope else []))
+    rows = rows.with_columns(_weights(table, keys, members, weighing, decimal, account))
+    rows = _exploded(rows, "node", Lists()) if listed else rows
     if rows["node"].dtype.is_nested():
-        raise InputError(f"column {member!r} holds {members.dtype}. Give ids, or lists of ids")
-    return rows.with_columns(node=as_ids(rows["node"], text))
-
-
-def _report_gaps(rows: pl.DataFrame) -> None:
-    for column, lacking in (("group", "group, so their nodes may be isolated"), ("node", "member")):
-        if rows[column].has_nulls():
-            gaps = rows.filter(pl.col(column).is_null().all().over(ROW))[ROW].unique().sort()
-            if len(gaps):
-                message = f"{len(gaps):,} rows name no {lacking}: row {examples(gaps)}"
-                warnings.warn(message, DataWarning, stacklevel=2)
-
-
-def _split(members: pl.Series, groups: pl.Series, separator: str | None) -> pl.Series:
-    """A column's lists of members, or the column as it is if each cell is one member."""
-    if separator is not None:
-        return members.str.split(separator)
-    plural = bool(matching([members.name], names.MEMBER_LIST))
-    repeats = groups.head(1000).drop_nulls().is_duplicated().any()
-    if not plural and (members.name == "node" or repeats or groups.is_duplicated().any()):
-        return members
-    if members.str.contains(r"(?s)^(\[.*\]|\{.*\})$").all():
-        return _literals(members)
-    for mark in LIST_SEPARATORS[:2] if repeats else LIST_SEPARATORS:
-        if members.str.contains(mark, literal=True).any():
-            return members.str.split(mark)
-    if plural and not repeats and members.str.contains(" ").any():
-        if members.str.contains(r"^[\d ]+$").all():
-            return members.str.split(" ")
         raise InputError(
-            f"the spaces in column {members.name!r} could separate members or be part of their "
-            f"names. Say what separates them with {flag('list_separator')}"
+            f"column {columns.members[0]!r} holds {members.dtype}. Give ids, or lists of ids"
         )
-    return members.str.split("\0") if plural else members
+    return rows.with_columns(node=as_ids(rows["node"], account.from_file))
 
 
-def _literals(members: pl.Series) -> pl.Series:
-    """Lists as JSON, pandas, NumPy or PostgreSQL print them."""
-    item = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,\s'"][^,]*"""
-    inside = members.str.slice(1).str.head(-1)
-    if not inside.str.contains(r"""[,'"]""").any():
-        item = r"\S+"
-    lists = inside.str.extract_all(item)
-    quoted = lists.explode().drop_nulls().unique()
-    quoted = quoted.filter(quoted.str.contains("""^['"]"""))
-    try:
-        # JSON spells a character outside the basic plane as two halves.
-        plain = [
-            ast.literal_eval(text).encode("utf-16", "surrogatepass").decode("utf-16")
-            for text in quoted
-        ]
-    except (SyntaxError, ValueError) as error:
-        raise InputError(f"a list in column {members.name!r} is malformed: {error}") from error
-    return lists.list.eval(pl.element().replace(quoted, pl.Series(plain, dtype=pl.String)))
+def _described(columns: Columns) -> list[str]:
+    def part(noun: str, found: list[str], lists: Lists | None) -> str:
+        shown = [*map(repr, found)] if len(found) < 5 else [f"{found[0]!r} to {found[-1]!r}"]
+        return f"{noun} in {' + '.join(shown)}" + (f" ({lists})" if lists else "")
+
+    members = part("members", columns.members, columns.member_lists)
+    if not columns.groups:
+        return [f"a row for each group, with {members}"]
+    return [f"a table with {part('groups', columns.groups, columns.group_lists)} and {members}"]
 
 
-def _check_ungrouped(table: pl.DataFrame, group: str, listed: bool) -> None:
+def _groups(table: pl.DataFrame, key: list[str], text: bool) -> pl.Series:
+    """Each row's group. It is null where any part of its key is."""
+    if not key:
+        return pl.int_range(table.height, eager=True)
+    if nested := [name for name in key if table[name].dtype.is_nested()]:
+        raise InputError(f"column {nested[0]!r} holds lists, so it must be the only group column")
+    parts = pl.DataFrame([as_ids(table[name], text) for name in key])
+    if len(key) == 1:
+        return parts.to_series()
+    whole = pl.when(pl.all_horizontal(pl.all().is_not_null())).then(pl.struct(pl.all()))
+    return parts.select(whole).to_series()
+
+
+def _members(table: pl.DataFrame, columns: Columns) -> pl.Series:
+    lists = columns.member_lists or Lists()
+    if len(columns.members) == 1:
+        return lists.split(table[columns.members[0]])
+    parts = pl.DataFrame(map(lists.split, in_one_type(table.select(columns.members))))
+    if any(dtype.is_nested() for dtype in parts.dtypes):  # or one empty cell would empty the row
+        parts = parts.with_columns(pl.col(pl.List(pl.String), pl.List(pl.Int64)).fill_null([]))
+    return parts.select(pl.concat_list(pl.all()).list.drop_nulls()).to_series()
+
+
+def _exploded(table: pl.DataFrame, name: str, lists: Lists) -> pl.DataFrame:
+    table = table.with_columns(lists.split(table[name])).explode(name, empty_as_null=True)
+    if table[name].dtype == pl.String:
+        return table.with_columns(pl.col(name).str.strip_chars().replace("", None))
+    return table
+
+
+def _check_ungrouped(table: pl.DataFrame, name: str, groups: pl.Series, listed: bool) -> None:
     """A member with no group is an isolated node, unless the gap may mean "as above"."""
-    groups = table[group]
     if listed or not groups.drop_nulls().is_duplicated().any():
-        gaps = groups.is_null() & (listed | groups.forward_fill().is_not_null())
-        refuse(table, group, gaps, "could mean no group or the group above. Fill in the group")
+        gaps = table[name].is_null() & (listed | (groups.is_not_null().cum_sum() > 0))
+        if why := fault(table, name, gaps, "could mean no group or the group above. Fill it in"):
+            raise AmbiguityError(
+                why, {"leaving such rows out": {"exclude": f"{name}="}} if listed else {}
+            )
+
+
+def _weight_columns(table: pl.DataFrame, columns: Columns, said: Options) -> dict[str, bool]:
+    """The columns of weights, and whether each is a quantity, which always weighs members."""
+    every = columns_of(table)
+    free = [name for name in every if name not in columns.groups + columns.members]
+    if said.weight_column is not None:
+        found = [find_column(every, said.weight_column)]
+    else:
+        usual = names.WEIGHT, names.QUANTITY
+        found = [find_column(free, None, tiers, "weight_column") for tiers in usual]
+    return {name: bool(matching([name], names.QUANTITY)) for name in found if name}
+
+
+def _without_returns(
+    table: pl.DataFrame, weighing: dict[str, bool], decimal: str, account: Reading
+) -> pl.DataFrame:
+    for name in [name for name in weighing if matching([name], names.QUANTITY[1:])]:
+        returned = (numbers_in(table, name, decimal) < 0).fill_null(False)
+        account.left_out(table[ROW].filter(returned), f"as returns, with a negative {name!r}")
+        table = table.filter(~returned) if returned.any() else table
+    return table
 
 
 def _weights(
     table: pl.DataFrame,
-    groups: pl.Series,
+    keys: pl.DataFrame,
     members: pl.Series,
-    columns: list[str],
-    options: Columns,
-    separator: str,
+    weighing: dict[str, bool],
+    decimal: str,
+    account: Reading,
 ) -> Iterator[pl.Series]:
     """The columns `weight` and `member_weight`, if the table has them."""
-    weight = find_column(columns, options.weight_column, names.WEIGHT, "weight_column")
-    quantity = find_column([] if options.weight_column else columns, None, names.QUANTITY)
-    if weight and matching([weight], names.QUANTITY):
-        weight, quantity = None, weight
-    used = [name for name in (weight, quantity) if name]
-    decimal = decimal_mark((table[name] for name in used), options.decimal, separator)
-    cure = "Correct it, or ignore weights with --unweighted (in Python, weighted=False)"
-    for name in used:
+    grouped, ignoring = keys["group"].is_not_null(), {"no weights": {"weighted": False}}
+    for name, varies in weighing.items():
         values = numbers_in(table, name, decimal)
-        refuse(table, name, (values < 0) | values.is_infinite(), f"is no valid weight. {cure}")
-        low, high = pl.DataFrame({"group": groups, "value": values}).select(
-            low=pl.col("value").min().over("group"), high=pl.col("value").max().over("group")
-        )
-        varies = name == quantity or (low != high).filter(groups.is_not_null()).any()
-        if varies and name != used[-1]:
-            raise InputError(
-                f"{weight!r} and {quantity!r} both weigh members. Choose one with "
-                + flag("weight_column")
+        if why := fault(table, name, (values < 0) | values.is_infinite(), "is no valid weight"):
+            without = {"leaving such rows out": {"exclude": f"{name}<0"}}
+            raise AmbiguityError(why, (without if (values < 0).any() else {}) | ignoring)
+        if not varies:
+            value = pl.col("value")
+            low, high = keys.with_columns(value=values).select(
+                low=value.min().over(keys.columns), high=value.max().over(keys.columns)
             )
-        needed = groups.is_not_null() & members.is_not_null()
-        lacking = (values if varies else high).is_null() & needed
-        refuse(table, name, lacking, f"needs a weight. {cure}")
+            varies = bool((low != high).filter(grouped).any())
+            if varies and len(weighing) > 1:
+                cures = {repr(one): {"weight_column": one} for one in reversed(weighing)}
+                raise AmbiguityError("two columns weigh the members", cures | ignoring)
+        lacking = (values if varies else low).is_null() & grouped & members.is_not_null()
+        if why := fault(table, name, lacking, "needs a weight. Fill it in"):
+            raise AmbiguityError(why, ignoring)
+        account.layout.append(f"{'member' if varies else 'group'} weights in {name!r}")
+        if varies:
+            account.left_out(table[ROW].filter(values == 0), f"with a {name!r} of 0")
         yield values.alias("member_weight" if varies else "weight")

@@ -9,9 +9,11 @@ import numpy as np
 import polars as pl
 
 from tfhnn.errors import InputError
-from tfhnn.io.files import as_utf8, read_bytes, reading
+from tfhnn.io.files import read_bytes
 from tfhnn.io.grid import ROW
 from tfhnn.io.memberships import as_ids
+from tfhnn.io.reading import Reading, reading
+from tfhnn.io.text import as_utf8
 
 _TIMED = re.compile(r"(.*-)(?:nverts|simplices|times)(\.txt(?:\.gz)?)")
 
@@ -45,10 +47,11 @@ def read_node_names(source: Any, *, encoding: str | None = None) -> dict[str, st
         The set's folder or its file of groups, as for `read_hypergraph`.
     encoding : str, optional
     """
-    with reading(source):
+    with Reading(source).naming_errors():
         groups = file_in(Path(source)) if Path(source).is_dir() else Path(source)
         path = _names_file(groups)
-    with reading(path):
+    with reading(path) as account:
+        account.layout.append("a name for each node")
         lines = pl.read_lines(as_utf8(read_bytes(path), encoding)).to_series()
         texts = as_ids(lines.str.strip_chars(), text=True).to_list()
         if is_timed(groups):  # each line starts with its node's number

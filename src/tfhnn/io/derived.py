@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from tfhnn.errors import InputError, check_choice, check_integer
-from tfhnn.hypergraph import Hypergraph
+from tfhnn.hypergraph import Hypergraph, RowNumbers
 from tfhnn.inputs import encode_features, names
 from tfhnn.inputs.tables import as_frame, is_pandas, is_table
 from tfhnn.io.memberships import as_ids, factorise
@@ -20,6 +20,7 @@ def from_shared_values(table: Any, columns: str | Sequence[str]) -> Hypergraph:
     ----------
     table : pandas, Polars or Arrow table
         The nodes' ids are its column ``node`` or ``id``, its pandas index, or the row numbers.
+        A fitted model takes row numbers only from a table that still starts with the fit's rows.
     columns : str or sequence of str
         An empty cell joins no group, and a cell that holds a list joins one for each item.
 
@@ -85,9 +86,12 @@ def from_neighbours(
 
 
 def _row_ids(X: Any) -> Any:
-    if not is_table(X):
-        return range(X.shape[0] if hasattr(X, "shape") else len(X))
-    frame = as_frame(X)
-    if named := names.matching(frame.columns, names.ID):
+    if is_table(X) and (named := names.matching((frame := as_frame(X)).columns, names.ID)):
         return frame[named[0]].to_list()
-    return X.index if is_pandas(X) else range(frame.height)
+    if not is_pandas(X):
+        return RowNumbers(
+            range(X.shape[0] if hasattr(X, "shape") else len(as_frame(X) if is_table(X) else X))
+        )
+    # An index of whole numbers with no name is what remains of the row numbers after a filter.
+    numbered = X.index.name is None and X.index.dtype.kind == "i" and X.index.is_unique
+    return RowNumbers(X.index.tolist()) if numbered else X.index

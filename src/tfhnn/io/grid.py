@@ -3,24 +3,21 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from io import BytesIO, TextIOWrapper
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from tfhnn.errors import InputError, examples
-from tfhnn.inputs.tables import as_frame, is_pandas, is_table
-from tfhnn.io import excel
-from tfhnn.io.files import as_utf8, is_path, read_bytes, suffix
+from tfhnn.io.excel import as_typed
 from tfhnn.io.formulas import unescaped
 
 ROW = "\0row"  # the column of row numbers, under a name that no file can use
-SEPARATORS = ["\t", ";", ",", "|"]  # a tie goes to the one least likely to be inside a cell
-SAMPLE_BYTES = 8192
-HEAD_ROWS = 100
-TITLE_ROWS = 10  # the most that may stand above a header
+STAND_IN = "\x1f"  # for a separator of several bytes, which neither Polars nor `csv` takes
+HEAD_ROWS = 1000
+HEAD_CELLS = 50_000
 MAX_COLUMNS = 100_000
 
 
@@ -29,8 +26,8 @@ class Row(NamedTuple):
     cells: list[str]  # up to the last one that is filled
 
     @property
-    def n_filled(self) -> int:
-        return sum(map(bool, self.cells))
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
 
 
 @dataclass(frozen=True)
@@ -39,26 +36,28 @@ class Grid:
 
     data: bytes
     separator: str
-    guessed: bool = False  # whether the separator was worked out, not given
+    quoted: bool = True  # False where quotation marks are only text
 
-    def rows(self, most: int | None = None) -> list[Row]:
-        """The rows that are not empty."""
+    def rows(self, skip: int = 0) -> Iterator[Row]:
+        """The rows that are not empty, after the one numbered `skip`."""
         # A strict reader refuses spaces after a closing quotation mark, and they are harmless.
         gap = re.compile(f'("(?:[^"]|"")*+")(?: +(?={re.escape(self.separator)}|$))?')
         lines = TextIOWrapper(BytesIO(self.data), "utf-8", newline="")
-        tidy = (gap.sub(r"\1", line) if '" ' in line else line for line in lines)
-        reader = csv.reader(tidy, delimiter=self.separator, skipinitialspace=True, strict=True)
-        rows: list[Row] = []
+        reader = csv.reader(
+            (gap.sub(r"\1", line) if self.quoted and '" ' in line else line for line in lines),
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
         number, usual_limit = 0, csv.field_size_limit(2**31 - 1)  # one cell may list a huge group
         try:
             for number, cells in enumerate(reader, 1):
                 cells = [cell.strip() for cell in cells]
                 while cells and not cells[-1]:
                     cells.pop()
-                if cells:
-                    rows.append(Row(number, cells))
-                if len(rows) == most:
-                    break
+                if cells and number > skip:
+                    yield Row(number, cells)
         except csv.Error as error:
             raise InputError(
                 f"in row {number + 1}, a quotation mark is never closed, or is closed in the "
@@ -66,125 +65,88 @@ class Grid:
             ) from error
         finally:
             csv.field_size_limit(usual_limit)
-        return rows
 
-    @cached_property
-    def head(self) -> list[Row]:
-        return self.rows(HEAD_ROWS)
+    def head(self, skip: int = 0) -> list[Row]:
+        """The first rows after the one numbered `skip`: enough to tell the layout from."""
+        rows, n_cells = [], 0
+        for row in self.rows(skip):
+            rows.append(row)
+            n_cells += min(len(row.cells), HEAD_CELLS // 20)
+            if len(rows) == HEAD_ROWS or n_cells >= HEAD_CELLS:
+                break
+        return rows
 
     def table(self, columns: list[str], start: int) -> pl.DataFrame:
         """The rows from number `start` on, with null in the empty cells."""
-        if len(columns) > MAX_COLUMNS:
-            raise InputError(f"it is over the limit of {MAX_COLUMNS:,} columns. Use .npy or .npz")
         names = _distinct(columns)
         try:
             frame = pl.read_csv(
                 self.data,
                 has_header=False,
                 separator=self.separator,
+                quote_char='"' if self.quoted else None,
                 skip_rows=start - 1,
                 schema=dict.fromkeys(names, pl.String),
             ).with_row_index(ROW, start)
-            regular = self.separator != " " and (b'"' not in self.data or b' "' not in self.data)
+            regular = self.separator != " " and not self._opens_quotes_late(frame)
         except pl.exceptions.PolarsError:
             regular = False
         if not regular:  # Polars takes only tidy files, and names no row when it refuses one
-            frame = self._table_by_row(names, start)
-        cells = pl.exclude(ROW)
-        frame = frame.with_columns(self._cleaned(cells))
-        empty = pl.all_horizontal(cells.is_null())
-        if not (keep := frame.select(~empty).to_series()).all():
-            frame = frame.filter(keep)
+            frame = self._table_by_row(names, start, may_widen=not any(columns))
+        frame = self._cleaned(frame)
+        if all(frame.null_count().row(0)[1:]):
+            frame = frame.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))
         return frame
 
-    def _table_by_row(self, names: list[str], start: int) -> pl.DataFrame:
-        records = []
-        for number, cells in self.rows():
-            if number >= start and len(cells) > len(names):
+    def _table_by_row(self, names: list[str], start: int, may_widen: bool) -> pl.DataFrame:
+        rows = list(self.rows(start - 1))
+        if may_widen:
+            names = _distinct([""] * max([len(names), *(len(row.cells) for row in rows)]))
+        for number, cells in rows:
+            if len(cells) > len(names):
                 raise InputError(
                     f"row {number} has {len(cells)} cells, but the table has {len(names)} columns: "
                     f"{examples(cells, 6)}. Put quotation marks around a cell that holds "
                     f"{self.separator!r}"
                 )
-            if number >= start:
-                records.append((number, *cells, *[None] * (len(names) - len(cells))))
+        records = [(number, *cells, *[None] * (len(names) - len(cells))) for number, cells in rows]
         schema = {ROW: pl.UInt32} | dict.fromkeys(names, pl.String)
         return pl.DataFrame(records, schema, orient="row")
 
-    def cells(self) -> pl.DataFrame:
-        """Every filled cell in reading order, with its row, for rows of any lengths."""
-        if b'"' in self.data:
-            rows = pl.DataFrame(
-                self.rows(), {ROW: pl.UInt32, "cell": pl.List(pl.String)}, orient="row"
-            )
+    def cells(self, start: int) -> pl.DataFrame:
+        """Every cell from row `start` on, in reading order, for rows of any lengths."""
+        if self._has_quotes:
+            schema: dict[str, Any] = {ROW: pl.UInt32, "cell": pl.List(pl.String)}
+            rows = pl.DataFrame(list(self.rows(start - 1)), schema, orient="row")
         else:
-            lines = pl.read_lines(self.data, name="cell").to_series()
-            rows = lines.str.split(self.separator).to_frame().with_row_index(ROW, 1)
-        return rows.explode("cell").with_columns(self._cleaned(pl.col("cell"))).drop_nulls()
+            lines = pl.read_lines(self.data, name="cell").to_series().slice(start - 1)
+            rows = lines.str.split(self.separator).to_frame().with_row_index(ROW, start)
+        cells = self._cleaned(rows.explode("cell"))
+        return cells.drop_nulls() if self.separator == " " else cells  # spaces may be doubled
 
-    def _cleaned(self, cells: pl.Expr) -> pl.Expr:
-        cells = cells.str.strip_chars().replace("", None)
-        return unescaped(cells) if b"'" in self.data else cells
+    @property
+    def _has_quotes(self) -> bool:
+        return self.quoted and b'"' in self.data
 
+    def _opens_quotes_late(self, frame: pl.DataFrame) -> bool:
+        """Polars takes a quotation mark after a space for text."""
+        late = pl.exclude(ROW).str.contains('^ +"').any()
+        return self._has_quotes and b' "' in self.data and any(frame.select(late).row(0))
 
-def open_table(
-    source: Any, separator: str | None = None, encoding: str | None = None, sheet: str | None = None
-) -> Grid | pl.DataFrame:
-    """A grid for text and workbooks. Other sources know their own columns, and give a table."""
-    if is_table(source):
-        indexed = is_pandas(source) and any(source.index.names)
-        clashes = indexed and set(source.index.names) & set(source.columns)
-        frame = as_frame(source.reset_index() if indexed and not clashes else source)
-        return frame.with_row_index(ROW)
-    if not is_path(source):
-        raise InputError(f"expected a path or a table, not a {type(source).__name__}")
-    data = read_bytes(source)
-    if suffix(source) in (".parquet", ".pq") or data[:4] == data[-4:] == b"PAR1":
-        return _parquet(data)
-    if suffix(source) in excel.SUFFIXES or data.startswith(excel.SIGNATURES):
-        return Grid(excel.sheet_as_csv(data, sheet), ",")
-    data = as_utf8(data, encoding)
-    if data.startswith(b"```"):  # pasted from Markdown
-        data = re.sub(rb"(?m)^```.*$", b"", data)
-    if hint := re.match(rb'"?sep=(.)"?(?=\n)', data):  # Excel's way of naming the separator
-        data, separator = data[hint.end() :], separator or hint[1].decode()
-    if not separator:
-        return Grid(data, _find_separator(data), guessed=True)
-    separator = "\t" if separator in ("tab", r"\t") else separator
-    if len(separator.encode()) != 1 or separator in '"\n\r':
-        raise InputError(f"the separator must be one character, such as ';', not {separator!r}")
-    return Grid(data, separator)
-
-
-def _parquet(data: bytes) -> pl.DataFrame:
-    try:
-        return pl.read_parquet(BytesIO(data)).with_row_index(ROW, 1)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError(f"cannot open it as Parquet ({error}). Export it again") from error
-
-
-def _find_separator(data: bytes) -> str:
-    """Where no line has any of the usual separators, cells are separated by spaces."""
-    # A file may open with a long run of groups of one, which say nothing.
-    telling = re.search(rb"[\t;,| ]", data)
-    start = data.rfind(b"\n", 0, telling.start()) + 1 if telling else 0
-    window = data[start : start + 16 * SAMPLE_BYTES]
-    sample = window[: window.find(b"\n", SAMPLE_BYTES) + 1 or None]  # a cut row would look ragged
-    marks = [mark for mark in SEPARATORS if mark.encode() in sample] or [" "]
-    return marks[0] if len(marks) == 1 else _most_regular(marks, sample.decode(errors="ignore"))
-
-
-def _most_regular(separators: list[str], text: str) -> str:
-    # Importing these takes longer than reading most files.
-    from clevercsv.consistency import ConsistencyDetector
-    from clevercsv.dialect import SimpleDialect
-
-    dialects = [SimpleDialect(mark, '"', "") for mark in separators]
-    scores = ConsistencyDetector(skip=False).compute_consistency_scores(text, dialects)
-    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
+    def _cleaned(self, frame: pl.DataFrame) -> pl.DataFrame:
+        # Finding that there is nothing to strip is far quicker than stripping.
+        cells, signs = pl.exclude(ROW), {*'\t\v\f"'} - {self.separator}
+        padded = not self.data.isascii() or any(sign.encode() in self.data for sign in signs)
+        if not padded and b" " in self.data:
+            spaced = cells.str.starts_with(" ") | cells.str.ends_with(" ")
+            padded = any(frame.select(spaced.any()).row(0))
+        cells = (cells.str.strip_chars() if padded else cells).replace("", None)
+        return frame.with_columns(unescaped(cells) if b"'" in self.data else cells)
 
 
 def _distinct(columns: list[str]) -> list[str]:
+    if len(columns) > MAX_COLUMNS:
+        raise InputError(f"it is over the limit of {MAX_COLUMNS:,} columns. Use .npy or .npz")
     names = [name or f"column {i}" for i, name in enumerate(columns, 1)]
     if len(set(names)) < len(names):
         twice = (name for name, count in Counter(names).items() if count > 1)
@@ -194,3 +156,16 @@ def _distinct(columns: list[str]) -> list[str]:
 
 def columns_of(table: pl.DataFrame) -> list[str]:
     return [name for name in table.columns if name != ROW]
+
+
+def head_of(table: pl.DataFrame) -> list[Row]:
+    """A table's first rows as text, as `Grid.head` gives them."""
+    rows = []
+    for number, *values in table.head(min(HEAD_ROWS, 20 + HEAD_CELLS // table.width)).rows():
+        cells = [
+            "" if value is None or value != value else str(as_typed(value)) for value in values
+        ]
+        while cells and not cells[-1]:
+            cells.pop()
+        rows += [Row(number, cells)] if cells else []
+    return rows

@@ -1,19 +1,21 @@
 """The Hypergraph Interchange Format, https://github.com/pszufe/HIF-standard."""
 
-import json
+import math
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
 from tfhnn.errors import DataWarning, InputError, examples
 from tfhnn.hypergraph import Hypergraph
-from tfhnn.io.files import as_utf8, read_bytes, suffix
+from tfhnn.io.excel import as_typed
+from tfhnn.io.files import suffix
 from tfhnn.io.grid import ROW
 from tfhnn.io.memberships import as_ids
+from tfhnn.io.records import as_text, flat, records_table
 
-MAX_DEPTH = 32  # of objects inside a node's attributes
+_XGI_DATA = "node-data", "edge-data"
 _FIELDS = {
     "nodes": {"node", "weight", "attrs"},
     "edges": {"edge", "weight", "attrs"},
@@ -25,16 +27,21 @@ def is_json(path: Any) -> bool:
     return suffix(path) in (".json", ".hif")
 
 
-def load(path: Any, encoding: str | None) -> Any:
-    """A JSON file's contents."""
-    try:
-        return json.loads(as_utf8(read_bytes(path), encoding))
-    except RecursionError:
-        raise InputError("its JSON is nested too deeply. Flatten it") from None
-    except InputError:
-        raise
-    except ValueError as error:
-        raise InputError(f"it is not valid JSON: {error}. Correct or export it again") from error
+def as_hif(document: Any) -> Any:
+    """A JSON object as HIF. It may also be XGI's older format, or map groups to their members."""
+    groups = document.get("edge-dict", document) if isinstance(document, dict) else None
+    if not isinstance(groups, dict) or not groups:
+        return document
+    if not all(isinstance(members, list) for members in groups.values()):
+        return document
+    if groups is document and document.keys() & _FIELDS.keys():
+        return document
+    nodes, edges = (document.get(key) if groups is not document else None for key in _XGI_DATA)
+    return {
+        "nodes": [{"node": node, "attrs": attrs} for node, attrs in (nodes or {}).items()],
+        "edges": [{"edge": edge, "attrs": (edges or {}).get(edge, {})} for edge in groups],
+        "incidences": [{"edge": edge, "node": node} for edge in groups for node in groups[edge]],
+    }
 
 
 def _records(document: Any, section: str) -> list[dict[str, Any]]:
@@ -56,10 +63,10 @@ def _records(document: Any, section: str) -> list[dict[str, Any]]:
 
 
 def _ids(records: list[dict[str, Any]], key: str) -> pl.Series:
-    ids = [record.get(key) for record in records]
+    ids = [as_typed(record.get(key)) for record in records]  # to JSON, 1.0 is a whole number
     kinds = set(map(type, ids))
     if not kinds <= {str, int}:
-        bad = (record for record in records if type(record.get(key)) not in (str, int))
+        bad = (r for r, found in zip(records, ids, strict=True) if type(found) not in (str, int))
         raise InputError(f'"{key}" must be text or a whole number, but found {examples(bad, 1)}')
     if len(kinds) > 1 and (both := {str(i) for i in ids if type(i) is int} & set(ids)):
         raise InputError(f"{key} {examples(sorted(both))} is both a number and text. Use one form")
@@ -97,7 +104,7 @@ def hif_memberships(document: Any, weighted: bool, keep: str | None) -> pl.DataF
     ).with_row_index(ROW, 1)
     before, after = [None] * len(nodes), [None] * len(incidences)
     if keep is not None:
-        values = [_as_text(edge.get("attrs", {}).get(keep)) for edge in edges]
+        values = [as_text(edge.get("attrs", {}).get(keep)) for edge in edges]
         kept = pl.Series([*before, *values, *after], dtype=pl.String)
         rows = rows.with_columns(kept=kept).with_columns(pl.col("kept").max().over("group"))
     if not weighted:
@@ -123,49 +130,10 @@ def node_table(document: Any) -> pl.DataFrame:
     merged: dict[str, dict[str, Any]] = {}
     for node, record in zip(ids, records, strict=True):
         known = merged.setdefault(node, {})
-        for name, value in _flat(record.get("attrs", {})):
+        for name, value in flat(record.get("attrs", {})):
             if known.setdefault(name, value) != value:
                 raise InputError(f"node {node!r} is listed with two values of {name!r}. Keep one")
     return records_table([{**attrs, "node": node} for node, attrs in merged.items()], ["node"])
-
-
-def records_table(records: Any, first: list[str]) -> pl.DataFrame:
-    """A list of JSON objects as a table, with the columns `first` in front."""
-    if not isinstance(records, list) or not set(map(type, records)) <= {dict}:
-        raise InputError("its JSON must be HIF, or a list with an object for each row")
-    flat = [dict(_flat(record)) for record in records]
-    titles = dict.fromkeys([*first, *(name for record in flat for name in record)])
-    columns = {name: _column([record.get(name) for record in flat]) for name in titles}
-    return pl.DataFrame(columns).with_row_index(ROW, 1)
-
-
-def _flat(attrs: dict[str, Any], prefix: str = "", depth: int = 1) -> Iterator[tuple[str, Any]]:
-    if depth > MAX_DEPTH:
-        raise InputError(
-            f"attributes are nested over the limit of {MAX_DEPTH} levels. Flatten them"
-        )
-    for name, value in attrs.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{name}.", depth + 1)
-        elif value is not None and value == value:
-            yield prefix + name, value
-
-
-def _column(values: list[Any]) -> pl.Series:
-    """Single values become text, to be typed as a CSV file's are. Lists stay lists."""
-    if {type(value) for value in values} - {type(None)} != {list}:
-        return pl.Series(map(_as_text, values), dtype=pl.String)
-    if all(type(item) is float for value in values for item in value or ()):
-        return pl.Series(values, dtype=pl.List(pl.Float64))
-    lists = pl.Series([v and list(map(_as_text, v)) for v in values], dtype=pl.List(pl.String))
-    if all(type(item) in (int, float) for value in values for item in value or ()):
-        whole = all(type(item) is int and abs(item) < 2**63 for v in values for item in v or ())
-        return lists.cast(pl.List(pl.Int64 if whole else pl.Float64))
-    return lists
-
-
-def _as_text(value: Any) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value)
 
 
 def to_hif(hg: Hypergraph, attributes: Mapping[Any, Mapping[str, Any]]) -> dict[str, Any]:
@@ -182,7 +150,7 @@ def to_hif(hg: Hypergraph, attributes: Mapping[Any, Mapping[str, Any]]) -> dict[
     return {
         "network-type": "undirected",
         "nodes": [
-            {"node": name, **({"attrs": attributes[node]} if attributes.get(node) else {})}
+            {"node": name, **({"attrs": _plain(attributes[node])} if attributes.get(node) else {})}
             for node, name in zip(hg.nodes, nodes, strict=True)
         ],
         "edges": [
@@ -196,3 +164,14 @@ def to_hif(hg: Hypergraph, attributes: Mapping[Any, Mapping[str, Any]]) -> dict[
 
 def _storable(ids: Any) -> list[Any]:
     return [name if type(name) is int else str(name) for name in ids]
+
+
+def _plain(value: Any) -> Any:
+    """A value with null for NaN. JSON has no word for that, nor for infinity."""
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if value in (math.inf, -math.inf):
+        raise InputError("JSON cannot hold infinity. Replace it, or leave those cells empty")
+    return value if value == value else None

@@ -14,6 +14,9 @@ from tfhnn.inputs import feature_matrix
 def from_xgi(H: Any) -> Hypergraph:
     """Convert an ``xgi.Hypergraph``, with its ids, its order and its edges' ``weight``."""
     _check_type(H, "xgi")
+    if hasattr(H.edges, "dimembers"):
+        message = "the hypergraph is directed. Heads and tails are both read as members"
+        warnings.warn(message, DataWarning, stacklevel=2)
     weights = [H.edges[edge].get("weight", 1) for edge in H.edges]
     return Hypergraph(H.edges.members(dtype=dict), nodes=H.nodes, weights=weights)
 
@@ -66,9 +69,14 @@ def from_pyg(data: Any) -> Hypergraph:
     """Convert a ``HyperGraphData``, or a ``Data`` with a ``hyperedge_index``.
 
     The nodes are numbered from 0, so ``data.x`` can be passed as the features as it is. Weights
-    come from ``hyperedge_weight`` and ``member_weight``.
+    come from ``hyperedge_weight`` and ``member_weight``. A ``Batch`` gives its parts side by side.
     """
     _check_type(data, "torch_geometric")
+    if hasattr(data, "to_data_list"):  # a batch may have shifted hyperedges by the count of nodes
+        parts = [from_pyg(part) for part in data.to_data_list()]
+        H = sp.block_diag([part.incidence() for part in parts])
+        joined = np.concatenate([part.weights for part in parts])
+        return Hypergraph.from_incidence(H, weights=joined, weighted_members=True)
     name = "edge_index" if type(data).__name__ == "HyperGraphData" else "hyperedge_index"
     if name not in data:
         raise InputError(f"this {type(data).__name__} has no {name}, so it holds no hypergraph")

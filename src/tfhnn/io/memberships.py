@@ -54,7 +54,7 @@ def factorise(ids: pl.Series, ascending: bool = False) -> tuple[Sequence[Any], N
         first, distinct = first.gather(order), distinct.gather(order)
     position = np.full(len(ids), -1, np.int32)
     position[first.to_numpy()] = np.arange(len(first))
-    return Distinct(distinct.to_list()), position[origins.to_numpy()]
+    return _listed(distinct), position[origins.to_numpy()]
 
 
 def _factorise_runs(ids: pl.Series) -> tuple[Sequence[Any], NDArray[np.int32]]:
@@ -64,7 +64,12 @@ def _factorise_runs(ids: pl.Series) -> tuple[Sequence[Any], NDArray[np.int32]]:
     if heads.has_nulls() or heads.n_unique() < len(heads):
         distinct, codes = factorise(heads)
         return distinct, codes[run]
-    return Distinct(heads.to_list()), run
+    return _listed(heads), run
+
+
+def _listed(ids: pl.Series) -> Distinct:
+    """A key of several columns becomes a tuple."""
+    return Distinct(ids.struct.unnest().rows() if ids.dtype == pl.Struct else ids.to_list())
 
 
 def _whole_numbers(ids: pl.Series) -> pl.Series | None:
@@ -84,3 +89,21 @@ def as_ids(column: pl.Series, text: bool) -> pl.Series:
     if text and (column.str.len_bytes() > column.str.len_chars()).any():
         return column.str.normalize("NFC")  # "é" can be one character or two, and looks the same
     return column
+
+
+def in_one_type(parts: pl.DataFrame) -> pl.DataFrame:
+    """Columns of members side by side, where pandas has made 7.0 of 7 in those with gaps."""
+    if any(dtype.is_nested() for dtype in parts.dtypes):
+        return parts
+    columns = [as_ids(column, text=False) for column in parts]
+    types = {column.dtype for column in columns if column.count()}
+    if all(dtype.is_integer() for dtype in types):
+        return pl.DataFrame(columns).cast(pl.Int64)
+    if len(types) == 1 and pl.String not in types:
+        return pl.DataFrame(columns).cast(types.pop())
+    parts = pl.DataFrame(columns).cast(pl.String)
+    cells = pl.concat(parts.head(1000)).drop_nulls()
+    floats = cells.str.ends_with(".0")
+    if floats.any() and not floats.all() and cells.str.contains(r"^\d+(\.0)?$").all():
+        return parts.with_columns(pl.all().str.strip_suffix(".0"))
+    return parts

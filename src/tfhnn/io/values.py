@@ -2,21 +2,41 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import polars as pl
 
-from tfhnn.errors import InputError, check_choice, examples
-from tfhnn.inputs.names import flag
+from tfhnn.errors import AmbiguityError, InputError, check_choice, examples
 from tfhnn.io.grid import ROW
 
 # Among numbers or dates these mean an empty cell. Among ids, labels and categories they don't.
 MISSING = ["na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "nil", "\\n", "?", "-", "--", "."]
 MISSING += ["\u2013", "\u2014"]
+# Among ids and labels these may be either, so the user is asked.
+GAPS = {
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "<NA>",
+    "nan",
+    "NaN",
+    "NULL",
+    "null",
+    "None",
+    "\\N",
+    "?",
+    "-",
+    ".",
+}
+YES = ["true", "t", "yes", "y", "x", "1", "1.0"]
+NO = ["false", "f", "no", "n", "?", "-", "na", "nan", "0", "0.0"]
+MOSTLY = 0.9  # text among this share of numbers is a slip, not a category
 
 _DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"]
 _DAYS += ["%d-%b-%Y", "%d-%b-%y", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y"]
 _DAYS += ["%d-%m-%Y", "%m-%d-%Y", "%d.%m.%y"]
 _CLOCKS = ["", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %I:%M:%S %p", " %I:%M %p"]
-_DATE = r"^(\d{1,4}([-/.])\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ]\p{L}+[- ]\d{2,4}|\p{L}+ \d{1,2}, \d{4})"
+DATE = r"^(\d{1,4}([-/.])\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ]\p{L}+[- ]\d{2,4}|\p{L}+ \d{1,2}, \d{4})"
 
 
 def without_missing(text: pl.Series) -> pl.Series:
@@ -60,10 +80,9 @@ def decimal_mark(columns: Iterable[pl.Series], given: str | None, separator: str
     points, commas = (with_point & ~with_comma).sum(), (with_comma & ~with_point).sum()
     either = marked.filter(with_point & with_comma)
     if points == commas and len(either) and separator != ",":
-        raise InputError(
-            f"{examples(either, 1)} could have a decimal mark or a thousands mark. "
-            f"Say which is the decimal mark with {flag('decimal', ',')} or '.'"
-        )
+        why = f"{examples(either, 1)} could have a decimal mark or a thousands mark"
+        cures = {"a decimal comma": {"decimal": ","}, "a decimal point": {"decimal": "."}}
+        raise AmbiguityError(why, cures)
     return "," if commas > points else "."
 
 
@@ -83,17 +102,30 @@ def numbers_in(table: pl.DataFrame, name: str, decimal: str) -> pl.Series:
 
 def refuse(table: pl.DataFrame, name: str, bad: pl.Series, why: str) -> None:
     """Raise an error about the first cell of a column that is marked as `bad`."""
-    if bad.any():
-        row, value = table.filter(bad).select(ROW, name).row(0)
-        shown = "the empty cell" if value is None else examples([value])
-        raise InputError(f"{shown} in row {row}, column {name!r}, {why}")
+    if message := fault(table, name, bad, why):
+        raise InputError(message)
+
+
+def fault(table: pl.DataFrame, name: str, bad: pl.Series, why: str) -> str | None:
+    if not bad.any():
+        return None
+    row, value = table.select(ROW, name).filter(bad).row(0)
+    shown = "the empty cell" if value is None else examples([value])
+    return f"{shown} in row {row}, column {name!r}, {why}"
+
+
+def as_times(table: pl.DataFrame, name: str) -> pl.Series | None:
+    """A column of dates as seconds since 1970, or None if it holds none."""
+    times = as_dates(table, name) if table[name].dtype == pl.String else table[name]
+    dated = times is not None and times.dtype in (pl.Date, pl.Datetime)
+    return times.dt.epoch("us") / 1e6 if times is not None and dated else None
 
 
 def as_dates(table: pl.DataFrame, name: str) -> pl.Series | None:
     """A column of text as times in UTC, or None if it does not hold dates."""
     text = without_missing(table[name])
     filled = text.drop_nulls()
-    if filled.is_empty() or not filled.str.contains(_DATE + r"($|[T ]\d)").all():
+    if filled.is_empty() or not filled.str.contains(DATE + r"($|[T ]\d)").all():
         return None
     text = text.str.replace(r"(\d)T(\d)", "${1} ${2}").str.replace(" UTC$", "Z")
     probe = text.drop_nulls().head(1)
@@ -116,3 +148,48 @@ def _dated(text: pl.Series, day: str) -> pl.Series:
     times = pl.coalesce(readings)
     # A four-digit year's pattern also takes "24", as the year 24.
     return text.to_frame().select(pl.when(times.dt.year() >= 1000).then(times)).to_series()
+
+
+def typed(table: pl.DataFrame, names: list[str], decimal: str) -> dict[str, pl.Series]:
+    """Columns of text as the numbers, dates or truth values that they spell, if they do.
+
+    Columns of plain numbers are done together, since a table may have thousands.
+    """
+    if not names:
+        return {}
+    text = table[names]
+    plain = text.cast(pl.Float64, strict=False)
+    is_plain = np.equal(plain.null_count().row(0), text.null_count().row(0)) & (decimal == ".")
+    pairs = zip(text, plain, is_plain, strict=True)
+    numbers = pl.DataFrame([cast if done else as_numbers(c, decimal) for c, cast, done in pairs])
+    numbers = numbers.fill_nan(None)
+    whole = numbers.cast(pl.Int64, strict=False)
+    integral = numbers.select((pl.all() == pl.all().round()).all()).row(0)
+    coded = text.select(pl.all().str.contains(r"^(0\d+|\d{20,})$").any()).row(0)
+    columns = {}
+    for cells, reals, integers, is_whole, is_code in zip(
+        text, numbers, whole, integral, coded, strict=True
+    ):
+        if is_whole and is_code:
+            columns[cells.name] = cells  # postcodes and serial numbers
+        elif reals.null_count() == cells.null_count():
+            fits = is_whole and integers.null_count() == reals.null_count()
+            columns[cells.name] = integers if fits else reals
+        else:
+            columns[cells.name] = _not_all_numbers(table, reals, decimal)
+    return columns
+
+
+def _not_all_numbers(table: pl.DataFrame, numbers: pl.Series, decimal: str) -> pl.Series:
+    name = numbers.name
+    text = without_missing(table[name])
+    either = numbers.fill_null(as_numbers(text, "," if decimal == "." else "."))
+    if either.count() >= MOSTLY * text.count():
+        slips = numbers.is_null() & text.is_not_null()
+        if why := fault(table, name, slips, "is not a number, as the rest are. Correct it"):
+            raise AmbiguityError(why, {"a column of names": {"categories": [name]}})
+        return numbers
+    if text.str.to_lowercase().is_in(["true", "false"]).all():
+        return text.str.to_lowercase() == "true"
+    dates = as_dates(table, name)
+    return table[name] if dates is None else dates

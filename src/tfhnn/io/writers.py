@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from io import BytesIO
 from typing import IO, Any
 
 import numpy as np
@@ -12,7 +13,8 @@ import polars as pl
 import scipy.sparse as sp
 
 from tfhnn.atomic import StrPath, replacing
-from tfhnn.errors import InputError
+from tfhnn.errors import InputError, printable
+from tfhnn.forks import check_polars
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.inputs.labels import join_labels
 from tfhnn.inputs.tables import locate, split_ids
@@ -22,6 +24,7 @@ from tfhnn.io.formulas import escaped
 from tfhnn.io.memberships import factorise
 
 CHUNK_CELLS = 1 << 20
+_READ_ONLY = (".npy", ".npz", ".gmt", ".hgr", ".mtx", ".sqlite")  # CSV under these would be misread
 
 
 def write_table(columns: Mapping[str, Any], path: StrPath | None = None) -> None:
@@ -42,6 +45,7 @@ def write_table(columns: Mapping[str, Any], path: StrPath | None = None) -> None
     007,-1
     '=1+1,red
     """
+    check_polars()
     _write_frame(pl.DataFrame({name: as_column(values) for name, values in columns.items()}), path)
 
 
@@ -62,6 +66,7 @@ def write_matrix(
     """
     Z = Z.toarray() if sp.issparse(Z) else np.asarray(Z)
     if path is None or suffix(path) not in (".npy", ".npz"):
+        check_polars()
         frame = pl.DataFrame(Z, list(names or (f"x{i}" for i in range(Z.shape[1]))), orient="row")
         _write_frame(frame.insert_column(0, as_column(nodes).alias("node")), path)
         return
@@ -97,6 +102,7 @@ def write_hypergraph(
     elif labels is not None or features is not None:
         raise InputError("only HIF holds labels and features too. Name a .json file")
     else:
+        check_polars()
         _write_frame(_membership_table(hg), path)
 
 
@@ -151,17 +157,21 @@ def _write_frame(frame: pl.DataFrame, path: StrPath | None) -> None:
         sys.stdout.flush()
         raw = getattr(sys.stdout, "buffer", None)  # UTF-8 whatever the locale; notebooks have none
         for text in _csv(frame, ","):
+            text = printable(text) if sys.stdout.isatty() else text
             (raw or sys.stdout).write(text.encode() if raw else text)  # type: ignore[arg-type]
         sys.stdout.flush()
         return
     kind = suffix(path)
-    if kind in (*excel.SUFFIXES, ".npy", ".npz"):
+    if kind in (*excel.SUFFIXES, *_READ_ONLY):
         raise InputError(f"cannot write a table as {kind}. Name a .csv, .parquet or .json file")
     with _opened(path) as file:
         if kind in (".parquet", ".pq"):
-            frame.write_parquet(file)
+            frame.write_parquet(packed := BytesIO())  # Polars would hide a full disk's OSError
+            file.write(packed.getbuffer())
         elif kind == ".json":
             file.write(frame.write_json().encode())
+        elif kind in (".jsonl", ".ndjson"):
+            file.write(frame.write_ndjson().encode())
         else:
             file.writelines(text.encode() for text in _csv(frame, "\t" if kind == ".tsv" else ","))
 

@@ -11,6 +11,7 @@ from tfhnn import jit
 from tfhnn.errors import DataWarning, InputError, check_number, examples
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.inputs import FeatureEncoder, Known, join_features, join_labels
+from tfhnn.inputs.classes import check_classes
 from tfhnn.inputs.tables import locate
 from tfhnn.memory import check_available
 from tfhnn.model import Model, encode_classes
@@ -67,7 +68,15 @@ class NodeModel(Model):
     uninformed_: NDArray[np.bool_]
     summary_: Summary | None
 
-    def fit(self, hg: Hypergraph, X: Any, labels: Any, validation: Any = None) -> Self:
+    def fit(
+        self,
+        hg: Hypergraph,
+        X: Any,
+        labels: Any,
+        validation: Any = None,
+        *,
+        exact_labels: bool = False,
+    ) -> Self:
         """Learn from the labelled nodes, and predict all.
 
         Parameters
@@ -79,6 +88,8 @@ class NodeModel(Model):
             Or one entry for each of `hg.nodes`, with None or NaN for unknown.
         validation : like `labels`, optional
             Other nodes' labels, which only choose settings and stop training.
+        exact_labels : bool, default False
+            Take every label as a class, even if the labels look like amounts or like lists.
         """
         check_hypergraph(hg)
         rows, values = join_labels(hg, labels)
@@ -88,10 +99,16 @@ class NodeModel(Model):
                 f"{len(both):,} nodes are in both `labels` and `validation`: "
                 f"{examples(hg.nodes[i] for i in both)}. Keep each in one"
             )
+        if not exact_labels:
+            check_classes(values + held_values)
         encode_classes(values)  # the training labels alone must hold two classes
         classes, y = encode_classes(values + held_values)
         what = f"predicting {len(classes):,} classes for {hg.n_nodes:,} nodes"
-        check_available(12 * hg.n_nodes * len(classes), what, "Merge the rare classes")
+        check_available(
+            self._bytes_needed(hg, X is not None, len(rows), len(classes)),
+            what,
+            "Merge the rare classes",
+        )
         X = join_features(hg, X)
         encoder = FeatureEncoder.fit(hg, X, Known(rows, values, getattr(labels, "name", None)))
         train, valid = Labels(rows, y[: len(rows)]), Labels(held, y[len(rows) :])
@@ -100,6 +117,12 @@ class NodeModel(Model):
             fitted = self._fit(Problem(hg, *features, len(classes), train, valid))
         self._keep(classes=classes, nodes=hg.nodes, encoder=encoder, labelled=rows, **fitted)
         return self
+
+    def _bytes_needed(
+        self, hg: Hypergraph, has_features: bool, n_labels: int, n_classes: int
+    ) -> int:
+        """About the memory of a fit, as far as it grows with the classes."""
+        return 12 * hg.n_nodes * n_classes
 
     def _fit(self, problem: Problem) -> dict[str, Any]:
         """The other fitted attributes, by name."""

@@ -13,6 +13,7 @@ from tfhnn.hypergraph import Hypergraph
 from tfhnn.learners.folds import HELD_CELLS
 from tfhnn.nodes.base import Labels, NodeModel, Proba, Problem, mark_uninformed
 from tfhnn.nodes.explanation import Explanation, split_evidence, votes_for
+from tfhnn.nodes.row_numbers import check_same_rows
 from tfhnn.nodes.stack import PARTS, Stack
 from tfhnn.summary import Summary
 
@@ -57,6 +58,14 @@ class NodeClassifier(NodeModel):
     def __init__(self, *, random_state: int | None = 0) -> None:
         self.random_state = random_state
 
+    def _bytes_needed(
+        self, hg: Hypergraph, has_features: bool, n_labels: int, n_classes: int
+    ) -> int:
+        # Measured peaks: passing labels and beliefs, the blend's held-out rows, and its Hessian.
+        passing = ((24 + 10 * has_features) * hg.n_nodes + 8 * hg.n_hyperedges) * n_classes
+        held = (100 + 250 * has_features) * min(n_labels * n_classes, HELD_CELLS)
+        return passing + held + 60 * n_classes**2
+
     def _fit(self, problem: Problem) -> dict[str, Any]:
         rng = self._rng()
         with ExitStack() as files:
@@ -90,6 +99,7 @@ class NodeClassifier(NodeModel):
         }
 
     def _predict(self, hg: Hypergraph, X: Any, described: Any) -> tuple[Proba, NDArray[np.bool_]]:
+        check_same_rows(self.hypergraph_, hg)
         found = self._labelled_in(hg)
         known = Labels(found, self.known_)[found >= 0]
         with ExitStack() as files:

@@ -68,7 +68,7 @@ class FeatureModel:
         if embedding.topics:  # the topics would miss a single word that decides the class
             fits["raw words"] = Centroids.fit(_sparse_rows(X, rows), folds, presence=True)
         # A few common words among word counts are no table, and trees would only cost time.
-        tabular = problem.encoder.columns or not embedding.topics
+        tabular = not problem.encoder.is_matrix or not embedding.topics
         if embedding.numbers and (tabular or embedding.numbers.width > 8):
             rival = max((held for _, held in fits.values()), key=folds.accuracy)
             trees = Boosting.fit(sample[:, : embedding.numbers.width], folds, rival, rng)

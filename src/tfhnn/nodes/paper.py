@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfhnn.hypergraph import Hypergraph
+from tfhnn.hypergraph import Hypergraph, RowNumbers
 from tfhnn.learners.folds import class_shares
 from tfhnn.neural import NeuralModel, Standardiser
 from tfhnn.nodes.base import Labels, NodeModel, Proba, Problem, mark_uninformed
+from tfhnn.nodes.row_numbers import other_rows
 from tfhnn.summary import Summary
 
 
@@ -120,6 +121,10 @@ class TFHNNClassifier(NodeModel, NeuralModel):
 
         with fitted._propagated(hg, self.standardiser_(hg, X, self.nodes_)) as Z:
             proba = classify.predict(self.weights_, Z, len(self.classes_), recipe)
+        # With no features, each node has a signature by its id. No groups are kept to check it by.
+        numbered = X is None and isinstance(hg.nodes, RowNumbers)
+        if numbered and (proba.shape != self.proba_.shape or abs(proba - self.proba_).max() > 0.02):
+            raise other_rows()
         labelled = self._labelled_in(hg)
         return proba, mark_uninformed(proba, hg, described, labelled[labelled >= 0], self.shares_)
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import dask
 import dask.array as da
 import numpy as np
 
-from tfhnn.errors import InputError
+from tfhnn.errors import InputError, require
 from tfhnn.propagation.local import result_dtype, run_locally
 from tfhnn.propagation.operators import Operator
 from tfhnn.propagation.polynomial import Schedule
@@ -19,26 +20,38 @@ SLAB_MULTIPLE = 16  # a cache line of float32
 
 def as_dask_array(X: Any) -> Any:
     """Features from a file as a Dask array. Workers open a .npy or Zarr by its own path."""
-    if isinstance(X, np.memmap):
-        return da.from_array(_NpyFile(X), chunks=("auto", -1), meta=np.empty((0, 0), X.dtype))
-    if isinstance(X, np.ndarray) or hasattr(X, "chunks"):
+    if isinstance(X, np.memmap) or hasattr(X, "store"):
+        stored = _Stored(X.filename if isinstance(X, np.memmap) else X.store.root, X.shape, X.dtype)
+        return da.from_array(stored, chunks=("auto", -1), meta=np.empty((0, 0), X.dtype))
+    if isinstance(X, np.ndarray):
         return da.from_array(X, chunks=("auto", -1))
     raise InputError("a cluster needs dense features. Give them as .npy or Zarr")
 
 
-class _NpyFile:
-    """A mapped array that travels as its path."""
+class _Stored:
+    """An array on disk that travels as its path.
 
-    def __init__(self, mapped: np.memmap) -> None:
+    A Zarr array would travel as it is, and give zeros on a worker that cannot see its folder.
+    """
+
+    def __init__(self, path: Any, shape: tuple[int, ...], dtype: np.dtype) -> None:
         self.path, self.shape, self.dtype, self.ndim = (
-            mapped.filename,
-            mapped.shape,
-            mapped.dtype,
+            Path(path).resolve(),
+            (*shape, 1)[:2],
+            dtype,
             2,
         )
+        self.whole = shape
 
     def __getitem__(self, block: Any) -> np.ndarray:
-        return np.array(np.load(str(self.path), mmap_mode="r").reshape(self.shape)[block])
+        array: Any = None
+        if self.path.is_dir():
+            array = require("zarr", "zarr").open_array(self.path, mode="r")
+        elif self.path.exists():
+            array = np.load(self.path, mmap_mode="r")
+        if array is None or array.shape != self.whole:
+            raise InputError(f"a worker cannot see {self.path}. Put it where all have that path")
+        return np.array(array[block] if array.ndim == 2 else array[block[0]][:, None])
 
 
 def run_lazily(operator: Operator, schedule: Schedule, X: Any, memory: int | None) -> Any:

@@ -4,40 +4,42 @@ Nothing is written through a memory map. Columns scattered into a mapped file di
 once for each slab, which is ten times slower, and a full disk would kill the process.
 """
 
+import os
 import shutil
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO
+from tempfile import TemporaryDirectory, TemporaryFile, gettempdir
+from typing import IO, Any
 
 import numpy as np
 
-from tfhnn.atomic import StrPath, check_writable, replacing
+from tfhnn.atomic import StrPath, check_writable, is_stream, replacing
 from tfhnn.errors import InputError, require
 from tfhnn.memory import BLOCK_CELLS, readable, row_blocks
 from tfhnn.propagation.local import copy_rows
 
 Shape = tuple[int, int]
-Fill = Callable[[BinaryIO], None]
+Fill = Callable[[IO[bytes]], None]
+Target = StrPath | IO[bytes]  # a .npy file, a .zarr folder, or an open temporary file
 
 
-def write_rows(path: StrPath, shape: Shape, dtype: np.dtype, blocks: Iterable[np.ndarray]) -> Any:
+def write_rows(path: Target, shape: Shape, dtype: np.dtype, blocks: Iterable[np.ndarray]) -> Any:
     """Write consecutive blocks of rows, and open the result for reading."""
 
-    def fill(file: BinaryIO) -> None:
+    def fill(file: IO[bytes]) -> None:
         for block in blocks:
             file.write(np.ascontiguousarray(block, dtype).data)
 
-    return _publish(Path(path), shape, dtype, fill)
+    return _publish(path, shape, dtype, fill)
 
 
-def write_slabs(path: StrPath, shape: Shape, dtype: np.dtype, slabs: Iterable[np.ndarray]) -> Any:
+def write_slabs(path: Target, shape: Shape, dtype: np.dtype, slabs: Iterable[np.ndarray]) -> Any:
     """Write consecutive slabs of columns, and open the result for reading."""
-    return _publish(Path(path), shape, dtype, partial(_fill_by_slabs, shape, dtype, slabs))
+    return _publish(path, shape, dtype, partial(_fill_by_slabs, shape, dtype, slabs))
 
 
-def _fill_by_slabs(shape: Shape, dtype: np.dtype, slabs: Iterable[Any], file: BinaryIO) -> None:
+def _fill_by_slabs(shape: Shape, dtype: np.dtype, slabs: Iterable[Any], file: IO[bytes]) -> None:
     """Each block of rows first holds its slabs one after another, and is then put in order."""
     origin, blocks, cuts = file.tell(), list(row_blocks(*shape, 2**20)), [0]
 
@@ -60,15 +62,25 @@ def _fill_by_slabs(shape: Shape, dtype: np.dtype, slabs: Iterable[Any], file: Bi
         file.write(np.hstack([part.reshape(count, -1) for part in parts]).data)
 
 
-def _publish(path: Path, shape: Shape, dtype: np.dtype, fill: Fill) -> Any:
-    if path.suffix == ".zarr":
+def _publish(target: Target, shape: Shape, dtype: np.dtype, fill: Fill) -> Any:
+    if not isinstance(target, str | os.PathLike):
+        _check_space(Path(gettempdir()), shape[0] * shape[1] * dtype.itemsize)
+        return _mapped(target, shape, dtype, fill)
+    if (path := Path(target)).suffix == ".zarr":
         return _publish_zarr(path, shape, dtype, fill)
-    if path.suffix != ".npy":
+    if path.suffix != ".npy" or is_stream(path):
         raise InputError(f"`out` must name a .npy file or a .zarr folder, not {path}")
     with replacing(path) as scratch:
         _check_space(scratch.parent, shape[0] * shape[1] * dtype.itemsize)
         _write_npy(scratch, shape, dtype, fill)
     return np.load(path, mmap_mode="r")
+
+
+def _mapped(file: IO[bytes], shape: Shape, dtype: np.dtype, fill: Fill) -> np.memmap:
+    """A temporary file vanishes with its last mapping. Windows could not delete a named one."""
+    fill(file)
+    file.flush()
+    return np.memmap(file, dtype, "r", shape=shape)
 
 
 def _check_space(folder: Path, need: int) -> None:
@@ -88,18 +100,21 @@ def _write_npy(path: Path, shape: Shape, dtype: np.dtype, fill: Fill) -> None:
 
 def _publish_zarr(path: Path, shape: Shape, dtype: np.dtype, fill: Fill) -> Any:
     zarr = require("zarr", "zarr")
-    if not any((path / marker).exists() for marker in ("zarr.json", ".zarray")):
-        check_writable(path)  # of folders, only an earlier Zarr array may be replaced
-    elif not isinstance(zarr.open(path, mode="r"), zarr.Array):
+    # Of folders, only an earlier Zarr array may be replaced.
+    exists = any((path / marker).exists() for marker in ("zarr.json", ".zarray"))
+    check_writable(path, folder=exists)
+    if exists and not isinstance(zarr.open(path, mode="r"), zarr.Array):
         raise InputError(f"{path} is a Zarr group, which would be lost. Choose another name")
+    path = path.resolve()  # a symbolic link stays, and leads to the new array
     _check_space(path.parent, 2 * shape[0] * shape[1] * dtype.itemsize)
     # Slabs of columns cut across Zarr's chunks, so the rows come together in a file beside it.
     with TemporaryDirectory(".partial", ".tfhnn-", path.parent) as name:
-        staged, new, old = (Path(name, part) for part in ("staged.npy", "new", "old"))
-        _write_npy(staged, shape, dtype, fill)
+        new, old = Path(name, "new"), Path(name, "old")
         chunks = max(1, min(shape[0], BLOCK_CELLS // shape[1])), shape[1]
         array = zarr.create_array(new, shape=shape, dtype=dtype, chunks=chunks)
-        copy_rows(np.load(staged, mmap_mode="r"), array)
+        with TemporaryFile(dir=path.parent) as staged:
+            if shape[0]:  # an empty file cannot be mapped
+                copy_rows(_mapped(staged, shape, dtype, fill), array)
         if path.exists():
             path.rename(old)
         new.rename(path)

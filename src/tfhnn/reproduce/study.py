@@ -15,6 +15,7 @@ import torch
 
 from tfhnn import datasets, progress
 from tfhnn.atomic import replacing
+from tfhnn.devices import is_out_of_memory
 from tfhnn.errors import DataWarning, InputError
 from tfhnn.reproduce import links, nodes
 from tfhnn.reproduce.catalogue import DATASETS, EXPERIMENTS, OWN
@@ -117,7 +118,9 @@ class Study:
                     self._warm_up(run, data)
                     warm.add(cell)
                 self._make(run, data)
-            except (InputError, MemoryError, torch.OutOfMemoryError) as error:
+            except (InputError, MemoryError, RuntimeError) as error:
+                if isinstance(error, RuntimeError) and not is_out_of_memory(error):
+                    raise
                 reason = str(error) or "out of memory"
                 message = f"{run.model} on {run.dataset}, seed {run.seed}, failed: {reason}"
                 warnings.warn(message, DataWarning, stacklevel=2)

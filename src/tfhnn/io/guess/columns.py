@@ -1,0 +1,141 @@
+"""Guesses about columns: which hold the groups, the members, or the ids of nodes."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from tfhnn.hypergraph import Hypergraph
+from tfhnn.inputs import names
+from tfhnn.inputs.names import find_column, matching
+from tfhnn.inputs.tables import locate
+from tfhnn.io.evidence import is_matrix, varies
+from tfhnn.io.grid import ROW, columns_of, head_of
+from tfhnn.io.guess.lists import NEEDED, lists_in, lists_of
+from tfhnn.io.lists import Lists
+from tfhnn.io.memberships import as_ids
+from tfhnn.io.options import Options
+from tfhnn.io.samples import whole_groups
+
+
+class Columns(NamedTuple):
+    """With no `groups`, a row is a group."""
+
+    groups: list[str]
+    members: list[str]
+    group_lists: Lists | None
+    member_lists: Lists | None
+
+    @property
+    def by_row(self) -> bool:
+        return len(self.members) > 1 or self.member_lists is not None
+
+
+def group_columns(
+    table: pl.DataFrame, said: Options, aside: list[str], scope: list[str]
+) -> Columns | None:
+    """The reading of a table that its names propose and its contents bear out, or None.
+
+    The columns `aside` are no candidates. A group's id means something only within its `scope`.
+    """
+    key, members, others = _named(table, said, aside, scope)
+    if not members:
+        return None
+    found = Columns(key, members, *_lists(table, scope, key, members, said))
+    if key and not said.group_column:
+        whole = (
+            _row_ids(table, key[0], members)
+            if found.by_row
+            else _whole_key(table, scope, key[0], others)
+        )
+        found = found._replace(
+            groups=whole, group_lists=found.group_lists if whole == key else None
+        )
+    return found if found.groups or found.by_row or said.format == "lists" else None
+
+
+def likeliest_ids(table: pl.DataFrame, hg: Hypergraph | None) -> str:
+    """The column `node`, or else the one that names most nodes among those that might hold ids."""
+    every = columns_of(table)
+    if named := matching(every, names.ID[:1]):
+        return named[0]
+    labels, members = matching(every, names.LABEL), matching(every, names.MEMBER)
+    first = [name for name in every if name not in labels][:1] or every[:1]
+    ranked = matching(every, names.ID) + (members + first if first == ["column 1"] else first)
+    ranked += members + [name for name in every if names.is_code(name)]
+    ranked = [name for name in dict.fromkeys(ranked) if not table[name].dtype.is_nested()]
+    if hg is None or len(ranked) < 2:
+        return (ranked or first)[0]
+    distinct = {name: as_ids(table[name], text=True).unique().to_list() for name in ranked}
+    return max(ranked, key=lambda name: (locate(hg, distinct[name]) >= 0).sum())
+
+
+def _named(
+    table: pl.DataFrame, said: Options, aside: list[str], scope: list[str]
+) -> tuple[list[str], list[str], list[str]]:
+    """The columns of groups and of members, as given or by their usual names, and the others."""
+    every, keyed = columns_of(table), said.format != "lists"
+    key = names.select_all(every, said.group_column)
+    members = names.select_all(every, said.member_column)
+    taken = [*aside, find_column(every, said.weight_column)]
+    taken += [name for name in every if matching([name], names.WEIGHT + names.QUANTITY)]
+
+    def free() -> list[str]:
+        used = {*key, *members, *taken}
+        return [name for name in every if name not in used]
+
+    if not members and not is_matrix(head_of(table.select(ROW, *names.numbered(free())))):
+        members = names.numbered(free())
+    if not key and keyed:  # a column of groups is mostly filled
+        filled = [n for n in free() if n == "group" or 2 * table[n].count() >= len(table)]
+        key = _usual(filled, names.KEY, "group_column")
+    if not members:  # and, where there is a choice, one of members makes groups of several
+        usual = [name for name in free() if matching([name], names.MEMBERS)]
+        if len(key + free()) > 2:
+            usual = [name for name in usual if _makes_groups(table, key and scope + key, name)]
+        members = _usual(usual, names.MEMBERS, "member_column")
+    if keyed and len(free()) == 1 and bool(key) != bool(members):
+        key, members = key or free(), members or free()  # one name tells two columns apart
+    return key, members, free()
+
+
+def _usual(candidates: list[str], usual: names.Usual, option: str) -> list[str]:
+    found = find_column(candidates, None, usual, option)
+    return [] if found is None else [found]
+
+
+def _makes_groups(table: pl.DataFrame, key: list[str], name: str) -> bool:
+    """A customer, who is the same throughout an invoice, does not."""
+    if key and (name == "node" or varies(whole_groups(table, key), key, name)):
+        return True
+    return lists_in(table[name], (), NEEDED) is not None
+
+
+def _lists(
+    table: pl.DataFrame, scope: list[str], key: list[str], members: list[str], said: Options
+) -> tuple[Lists | None, Lists | None]:
+    """The lists among the groups and the members. Several member columns are not guessed at."""
+    if not said.lists and len(members) == 1:
+        return lists_of(table, scope, key, members[0], said.list_separator)
+    told = said.lists or ("members" if said.list_separator else "none")
+    sides = {"groups": key, "members": members}
+    found = {
+        side: lists_in(table[columns[0]], said.list_separator, NEEDED)
+        for side, columns in sides.items()
+        if columns and told in (side, "both")
+    }
+    return found.get("groups"), found.get("members")
+
+
+def _row_ids(table: pl.DataFrame, key: str, members: list[str]) -> list[str]:
+    """Where a row holds a whole group, a column with gaps or with counts does not name it."""
+    sizes = table.select(pl.sum_horizontal(pl.col(members).is_not_null()).cast(pl.String))
+    counts = len(members) > 1 and (as_ids(table[key], text=True) == sizes.to_series()).all()
+    return [] if key != "group" and (table[key].has_nulls() or counts) else [key]
+
+
+def _whole_key(table: pl.DataFrame, scope: list[str], key: str, others: list[str]) -> list[str]:
+    """`key`, after a column such as `group_type` if the ids start again for each of its values."""
+    for name in filter(names.is_kind_of_group, others):
+        if table.select(*scope, name, key).n_unique() > table.select(*scope, key).n_unique():
+            return [name, key]
+    return [key]

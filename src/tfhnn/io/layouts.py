@@ -1,0 +1,186 @@
+"""From any source of groups to a row for each membership: open it, find its layout, check it."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from tfhnn.errors import InputError
+from tfhnn.hypergraph import Hypergraph
+from tfhnn.inputs import names
+from tfhnn.io import advice, cornell, hif, incidence
+from tfhnn.io.checks import check_key, check_lists, check_rows
+from tfhnn.io.columns import memberships
+from tfhnn.io.files import is_path
+from tfhnn.io.filters import without_excluded
+from tfhnn.io.grid import ROW, Grid, columns_of, head_of
+from tfhnn.io.guess.columns import group_columns
+from tfhnn.io.line_checks import are_lines
+from tfhnn.io.lines import cells_of, keeping_names_whole, line_memberships
+from tfhnn.io.options import COLUMN_OPTIONS, LEADING_CELLS, MATRIX_FORMATS, Options
+from tfhnn.io.reading import Reading
+from tfhnn.io.sources import declared_format, open_source
+from tfhnn.io.tables import candidate_layout, first_rows, group_layout, start_of, table_of
+
+_TABLE_OPTIONS = (*COLUMN_OPTIONS, "exclude")
+_TEXT_OPTIONS = ("separator", "header", "skip_rows")
+
+
+class Extra(NamedTuple):
+    """Another column to carry along with the memberships, as `kept`."""
+
+    name: str | None
+    divides: bool = False  # whether it splits the table into hypergraphs, each with its own ids
+
+
+def membership_rows(
+    source: Any,
+    said: Options,
+    account: Reading,
+    extra: Extra | None = None,
+    known: Hypergraph | None = None,
+) -> pl.DataFrame:
+    """The rows that `assemble` takes. `known` nodes mark a file of candidates."""
+    if is_path(source):
+        source = cornell.file_in(Path(source)) if Path(source).is_dir() else source
+        if said.format is None and cornell.is_timed(source):
+            said.refuse("a Cornell set", *_TABLE_OPTIONS, *_TEXT_OPTIONS, "sheet")
+            account.layout.append("a timestamped Cornell set")
+            return cornell.timed_memberships(source, extra is not None and not extra.divides)
+        if said.format is None and not said.named:
+            said = replace(
+                said, format="lines" if cornell.is_hyperedges(source) else declared_format(source)
+            )
+    content = open_source(source, said, account)
+    if isinstance(content, dict) or said.format == "hif":
+        said.refuse("HIF", *_TABLE_OPTIONS, "missing", *["format"] * (said.format != "hif"))
+        account.layout.append(
+            "HIF" if (document := hif.as_hif(content)) is content else "lists in JSON"
+        )
+        account.has_attributes = True
+        keep = (extra.name or "hypergraph") if extra else None
+        return hif.hif_memberships(document, said.weighted, keep)
+    if isinstance(content, Grid):
+        rows = _from_grid(content, said, account, extra, known)
+    else:
+        rows = _from_frame(content, said, account, extra, known)
+    if extra and "kept" not in rows:
+        raise InputError("this layout leaves no room for another column. Give a table")
+    return rows
+
+
+def _from_grid(
+    grid: Grid, said: Options, account: Reading, extra: Extra | None, known: Hypergraph | None
+) -> pl.DataFrame:
+    if said.format == "hmetis":
+        said.refuse("hMETIS", *_TABLE_OPTIONS, *_TEXT_OPTIONS)
+        return incidence.hmetis(grid, said, account)
+    if grid.data.startswith(incidence.BANNER):
+        unfit = ["format"] * (said.format not in MATRIX_FORMATS)
+        said.refuse("Matrix Market", *_TABLE_OPTIONS, *_TEXT_OPTIONS, *unfit)
+        return incidence.matrix_market(grid.data, said, account)
+    if known is None:
+        layout = group_layout(first_rows(grid, said), said, grid.separator)
+    else:
+        grid = grid if said.separator else keeping_names_whole(grid, known)
+        layout = candidate_layout(first_rows(grid, said), said, grid.separator, known)
+    if layout.format in LEADING_CELLS:
+        cells = grid.cells(start_of(grid, layout, said, account))
+        return _from_lines(cells, layout.format or "", said, account, known)
+    if layout.unclear:
+        raise advice.table_or_lines(grid, layout)
+    table = table_of(grid, layout, said, account)
+    said = replace(said, separator=grid.separator)
+    return _from_table(table, said, account, extra, known, layout.headed)
+
+
+def _from_frame(
+    table: pl.DataFrame,
+    said: Options,
+    account: Reading,
+    extra: Extra | None,
+    known: Hypergraph | None,
+) -> pl.DataFrame:
+    # These are the names that pandas and Polars make up for a file with no header.
+    unheaded = all(re.fullmatch(r"(column_)?\d+", name) for name in columns_of(table))
+    if unheaded and not (said.format or said.named) and (known or are_lines(head_of(table))):
+        said = replace(said, format="lines")
+    if said.format in LEADING_CELLS:
+        return _from_lines(cells_of(table), said.format or "", said, account, known)
+    if said.format == "hmetis":
+        raise InputError("hMETIS is a format of text files. Leave the format out")
+    return _from_table(table, said, account, extra, known, headed=True)
+
+
+def _from_lines(
+    cells: pl.DataFrame, format: str, said: Options, account: Reading, known: Hypergraph | None
+) -> pl.DataFrame:
+    if known is None:  # candidates share their options with a table of groups
+        said.refuse("a file with a line for each group", *_TABLE_OPTIONS)
+    rows = line_memberships(_with_gaps(cells, ["cell"], said), format, account)
+    if known is None:
+        check_rows(rows, said)
+    return rows
+
+
+def _from_table(
+    table: pl.DataFrame,
+    said: Options,
+    account: Reading,
+    extra: Extra | None,
+    known: Hypergraph | None,
+    headed: bool,
+) -> pl.DataFrame:
+    every = columns_of(table)
+    own = every[:2] == ["group", "node"]  # as written by tfhnn, for any hypergraph at all
+    if table.is_empty() and not own:
+        raise InputError("it has no rows of data. Check that it is the right file")
+    table = without_excluded(_with_gaps(table, every, said), said, account)
+    if said.format in MATRIX_FORMATS:
+        said.refuse("a matrix", "weight_column", "list_separator", "lists")
+        rows = incidence.matrix_memberships(table, said, account)
+        check_rows(rows, replace(said, missing=""))
+        return rows
+    keep = _extra_column(every, extra)
+    aside, scope = [keep] if keep else [], [keep] if keep and extra and extra.divides else []
+    columns = group_columns(table, said, aside, scope)
+    if columns is None and said.format == "memberships" and not said.named:
+        weight = said.weight_column or (
+            3 if said.weighted and len(every) == 3 + len(aside) else None
+        )
+        said = replace(said, group_column=every[0], member_column=every[1:2], weight_column=weight)
+        columns = group_columns(table, said, aside, scope)
+    if columns is None:
+        raise advice.unclear_columns(table, said, headed)
+    if not (said.lists or said.list_separator):
+        check_lists(table, columns, scope)
+    if columns.groups and not said.group_column:
+        check_key(table, columns, scope)
+    rows = memberships(table, columns, said, account, keep, scope)
+    _report_gaps(rows, account)
+    if known is None and not (own and columns.members == ["node"]):
+        check_rows(rows, said, table, headed)
+    return rows
+
+
+def _extra_column(every: list[str], extra: Extra | None) -> str | None:
+    if extra is None:
+        return None
+    usual = names.HYPERGRAPH if extra.divides else ()
+    if (found := names.find_column(every, extra.name, usual, "hypergraph_column")) is None:
+        raise InputError(f"name the column of hypergraphs with {names.flag('hypergraph_column')}")
+    return found
+
+
+def _with_gaps(table: pl.DataFrame, columns: list[str], said: Options) -> pl.DataFrame:
+    text = [table[name] for name in columns if any(said.missing) and table[name].dtype == pl.String]
+    return table.with_columns(column.replace(said.missing, None) for column in text)
+
+
+def _report_gaps(rows: pl.DataFrame, account: Reading) -> None:
+    for column, why in (("group", "no group, though their nodes are kept"), ("node", "no member")):
+        if rows[column].has_nulls():
+            gaps = rows.filter(pl.col(column).is_null().all().over(ROW))[ROW].unique().sort()
+            account.left_out(gaps, f"for naming {why}")

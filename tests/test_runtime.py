@@ -1,0 +1,121 @@
+"""Forks, caches, containers and links."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import tfhnn
+from tfhnn import Hypergraph, InputError, matrices, memory
+
+FORKING = """
+import os, signal, sys
+import polars as pl
+
+table = pl.DataFrame({"order": [1, 1], "item": ["a", "b"]})
+if sys.argv[1] == "used":
+    pl.read_csv(b"a\\n1\\n")
+if os.fork() == 0:
+    signal.alarm(30)
+    import tfhnn
+
+    hg = tfhnn.Hypergraph([["a", "b"]])
+    for job in (lambda: tfhnn.read_hypergraph(table), lambda: tfhnn.propagate(hg, table)):
+        try:
+            print(type(job()).__name__, flush=True)
+        except tfhnn.TFHNNError as error:
+            print("spawn" in str(error), flush=True)
+    os._exit(0)
+os.wait()
+"""
+KERNEL = """
+from tfhnn.jit import kernel
+
+@kernel
+def double(x):
+    return 2 * x
+
+print(double(21))
+"""
+
+
+def python(*arguments, **environment):
+    return subprocess.check_output(
+        [sys.executable, *arguments], env=os.environ | environment, text=True
+    )
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_tables_in_a_forked_child_work_or_fail_at_once():
+    script = FORKING.replace(
+        "propagate(hg, table)", "propagate(hg, table.rename({'item': 'node'}))"
+    )
+    assert python("-c", script, "unused").split() == ["Hypergraph", "ndarray"]
+    assert python("-c", script, "used").split() == ["True", "True"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_damaged_or_full_cache_only_costs_the_compiling(tmp_path):
+    (script := tmp_path / "kernel.py").write_text(KERNEL)
+    assert python(script, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "42\n"
+    for pattern in ("*.nbc", "*.nbi"):
+        (cached,) = (tmp_path / "cache").rglob(pattern)
+        cached.write_bytes(b"")
+        assert python(script, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "42\n"
+        assert cached.stat().st_size
+    script.write_text(
+        f"import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (9, 9))\n{KERNEL}"
+    )
+    assert python("-B", script, NUMBA_CACHE_DIR=str(tmp_path / "full")) == "42\n"
+
+
+@pytest.mark.parametrize(
+    ("listing", "files"),
+    [
+        (
+            "0::/pod/job",
+            {"pod/memory.max": 900, "pod/memory.current": 500, "pod/job/memory.max": "max"},
+        ),
+        (
+            "4:memory:/unseen",
+            {"memory/memory.limit_in_bytes": 900, "memory/memory.usage_in_bytes": 500},
+        ),
+    ],
+)
+def test_a_containers_limit_counts(tmp_path, monkeypatch, listing, files):
+    stat = {
+        f"{next(iter(files)).split('/')[0]}/memory.stat": "inactive_file 70\ntotal_inactive_file 70"
+    }
+    for name, text in (files | stat | {"self/cgroup": listing}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    monkeypatch.setattr(memory, "PROC", tmp_path)
+    monkeypatch.setattr(memory, "CGROUPS", tmp_path)
+    assert memory.available() == 470
+
+
+def test_a_fit_with_many_classes_is_refused_where_it_would_not_fit(monkeypatch):
+    monkeypatch.setattr(memory, "available", lambda: 2 * 10**9)  # it was measured to take 2.2 GB
+    hg = Hypergraph([[i, i + 1] for i in range(11_999)])
+    with pytest.raises(InputError, match="Merge the rare classes"):
+        tfhnn.NodeClassifier().fit(hg, None, {i: i % 3700 for i in range(10_000)})
+
+
+@pytest.mark.parametrize("suffix", [".npy", ".zarr"])
+def test_a_symbolic_link_is_written_through(tmp_path, suffix):
+    load = pytest.importorskip("zarr").open_array if suffix == ".zarr" else np.load
+    hg, link, target = Hypergraph([[0, 1]]), tmp_path / f"link{suffix}", tmp_path / f"real{suffix}"
+    link.symlink_to(target)
+    for value in (1.0, 2.0):  # the target is new, and then it is there
+        tfhnn.propagate(hg, np.full((2, 1), value), out=link)
+        assert link.is_symlink() and np.allclose(load(target)[:], value)
+
+
+def test_scratch_files_have_no_name_that_would_need_deleting(tmp_path, monkeypatch):
+    monkeypatch.setattr(matrices, "IN_MEMORY_CELLS", 0)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    with matrices.propagated(Hypergraph([[0, 1]]), np.ones((2, 3))) as Z:
+        assert isinstance(Z, np.memmap) and np.allclose(Z, 1)
+    assert not list(tmp_path.iterdir())
