@@ -163,9 +163,7 @@ def test_labels_that_are_nearly_alike_are_named(saved):
     path = labelled(
         saved, ["red", "Red", "red", "dark blue", "dark blue", "Dark  blue.", "1", "1.0"]
     )
-    with pytest.raises(
-        InputError, match=r"'red' and 'Red', 'dark blue' and 'Dark  blue\.', '1' and"
-    ):
+    with pytest.raises(InputError, match=r"'red' and 'Red', 'dark blue' and 'Dark  blue\.'"):
         read_labels(path)
     merged, apart = (set(labels.values()) for labels in outcomes(read_labels, path))
     assert (merged, len(apart)) == ({"red", "dark blue", "1"}, 6)

@@ -75,6 +75,8 @@ READ_AS_THEY_ARE = {
         "", lambda i, g: json.dumps({"paper": i, "author": [{"name": n} for n in g]})
     ),
     "JSON Lines of lists": by_group("", lambda i, g: json.dumps(g)),
+    "printed lists": by_group("", lambda i, g: str(g)),
+    "a Markdown table": by_member("| order | item |\n|---|:---|", "| {} | {} |".format),
     "JSON of lists": json.dumps(GROUPS),
     "JSON by group": json.dumps(dict(zip("abcdefg", GROUPS, strict=True))),
 }
@@ -101,6 +103,11 @@ STOPPED = {
         "Publication,Authors", lambda i, g: f"j{i % 2},{';'.join(g)}"
     ),
     "lists split at slashes": by_group("order,item", lambda i, g: f"{i},{'/'.join(g)}"),
+    "lines in quotation marks": by_group("", lambda i, g: f'"{",".join(g)}"'),
+    "a word above lines": by_group("Baskets", lambda i, g: ",".join(g)),
+    "a type that is the group's": by_member(
+        "type,group,node", lambda i, n: f"{i % 2},{i // 2},{n}"
+    ),
     "lines split at colons": by_group("", lambda i, g: ":".join(g)),
 }
 
@@ -122,6 +129,11 @@ def test_the_first_cure_reads_it_right_and_the_others_work(saved, shape):
 def test_one_odd_line_does_not_make_groups_of_a_file_that_was_not_split(saved):
     path = saved("tea:jam\njam:oil:rye\n" * 100 + "tea:salt, fine\n")
     assert outcomes(groups, path)[0][-1] == {"tea", "salt, fine"}
+
+
+def test_numbers_that_name_lines_in_any_order(saved):
+    lines = [f"{7 * i % 30} {i % 4} {4 + i % 3}{' 0' * (i % 2)}\n" for i in range(30)]
+    assert outcomes(groups, saved("".join(lines)))[0] == [{*line.split()[1:]} for line in lines]
 
 
 def test_ids_that_start_again_for_each_type_are_kept_apart(saved):

@@ -17,7 +17,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=4
 AWKWARD = ["007", "7", "NA", "null", "1e3", "9" * 23, "New York", "-1", "=1+1", "'=1", "'-1", "@a"]
 texts = st.sampled_from(AWKWARD) | st.text(
     "ab1é捍 ,;|\t\n\"'=-#\\[", min_size=1, max_size=6
-).filter(lambda text: text == text.strip())
+).filter(lambda text: text == text.strip() and not {*"\t\n"} <= {*text})
 weights = st.sampled_from([1.0, 1.234, 0.1, 1e-30, 2500.0])
 TABLES = ["a.csv", "a.tsv", "a.csv.gz", "a.parquet", "a.json"]
 

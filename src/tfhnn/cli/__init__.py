@@ -4,6 +4,7 @@ import argparse
 import gc
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 from typing import NoReturn
 
 from tfhnn import __version__
@@ -68,6 +69,8 @@ def run_program() -> NoReturn:
     # Importing the numerical libraries makes a million lasting objects. Searching those for
     # garbage, then and at exit, would take a quarter of a short run.
     gc.set_threshold(200_000)
+    if isinstance(sys.stdout, TextIOWrapper):  # a terminal may lack the letters of an id
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = main()
     gc.freeze()
     sys.exit(status)

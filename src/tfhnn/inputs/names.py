@@ -49,10 +49,10 @@ def is_code(name: str) -> bool:
     return stem(name) != spelling(name)
 
 
-def is_kind_of_group(name: str) -> bool:
-    """Whether a name is like `group_type` or `edge_kind`."""
-    found = re.fullmatch(r"(.+)(type|kind)", stem(name))
-    return bool(found and matching([found[1]], GROUP))
+def kind_of(name: str) -> str | None:
+    """What a column such as `edge_type` gives the kind of. It is "" for plain `type`."""
+    found = re.fullmatch(r"(.*)(type|kind)", stem(name))
+    return found[1] if found else None
 
 
 def matching(columns: Iterable[str], usual: Usual) -> list[str]:

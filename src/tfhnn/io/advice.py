@@ -31,7 +31,7 @@ _LEADS = {
 
 
 def unclear_columns(table: pl.DataFrame, said: Options, headed: bool) -> AmbiguityError:
-    why = f"cannot tell which of the columns {examples(columns_of(table), 8)} to read. {BY_HAND}"
+    why = f"cannot tell which columns to read ({examples(columns_of(table), 8)}). {BY_HAND}"
     return AmbiguityError(why, proposals(table, headed, said))
 
 
@@ -47,7 +47,7 @@ def table_or_lines(grid: Grid, layout: Layout) -> AmbiguityError:
             _LEADS[name]: {"format": name, **(header if name != "hmetis" else {})}
             for name in formats
         }
-        why = f"not every cell seems to be a member: it starts with {examples(top.cells, 6)}"
+        why = f"not every cell seems to be a member (row {top.number} is {examples(top.cells, 6)})"
         return AmbiguityError(why, cures | lines)
     titles = top.cells if headed and width <= len({*top.cells}) == len(top.cells) else []
     cures = proposals(grid.table(titles or [""] * width, rows[0].number), bool(titles))
@@ -60,7 +60,7 @@ def table_or_lines(grid: Grid, layout: Layout) -> AmbiguityError:
         )
     if (apart in ([], [0]) and not evidence.is_matrix(rows)) or not cures:
         cures |= lines
-    why = f"it could be a table, or one group a line: it starts with {examples(top.cells, 6)}"
+    why = f"it could be a table, or one group a line (row {top.number} is {examples(top.cells, 6)})"
     return AmbiguityError(f"{why}. {BY_HAND}", cures)
 
 
@@ -74,9 +74,10 @@ def _lines_after(rows: list[Row], apart: list[int], n_titles: int) -> list[str]:
     runs_on = not mostly(width == widths[0] for width in widths) and n_titles < max(widths)
     if not (runs_on or (apart in ([], [0]) and len({row.cells[0] for row in rows}) == len(rows))):
         return []
+    named = 0 in apart or evidence.firsts_differ(rows)
     blanks = sum(row.cells[1:2] in ([""], ["na"]) for row in rows)
     described = 1 in apart or 3 * blanks > len(rows)
-    return [format] if format else ["gmt"] * described + ["named-lines"] if 0 in apart else []
+    return [format] if format else ["gmt"] * described + ["named-lines"] if named else []
 
 
 def proposals(table: pl.DataFrame, headed: bool, said: Options | None = None) -> Cures:

@@ -6,7 +6,8 @@ import polars as pl
 
 from tfhnn.errors import AmbiguityError, InputError, examples
 from tfhnn.hypergraph import Hypergraph
-from tfhnn.io.advice import BY_HAND, proposals
+from tfhnn.inputs import names
+from tfhnn.io.advice import BY_HAND, Cures, proposals
 from tfhnn.io.evidence import FEW, mingles, stand_together, varies
 from tfhnn.io.grid import columns_of
 from tfhnn.io.guess.columns import Columns
@@ -39,12 +40,14 @@ def check_key(table: pl.DataFrame, columns: Columns, scope: list[str]) -> None:
             raise AmbiguityError(f"rows that list other members have the same {name!r}", cures)
         return
     others = [other for other in columns_of(table) if other not in key + columns.members]
-    if not others or stand_together(sample := whole_groups(table, key), key):
-        return
-    for other in others:  # such as a shop, where each numbers its receipts from 1
+    sample = whole_groups(table, key) if others else table.clear()
+    scattered, member = not stand_together(sample, key), columns.members[0]
+    for other in (name for name in others if scattered or names.kind_of(name) == ""):
         whole = [*key, other]
-        splits = varies(sample, key, other) and varies(sample, whole, columns.members[0])
-        if splits and stand_together(sample, whole):
+        splits = varies(sample, key, other) and varies(sample, whole, member)
+        # Each shop may number its receipts from 1. A `type` may be the group's, if not the node's.
+        is_kind = names.kind_of(other) == "" and varies(sample, [member], other)
+        if splits and (is_kind or (scattered and stand_together(sample, whole))):
             keys = {"separate groups": [other, *columns.groups], "one group": columns.groups}
             why = f"the same {name!r} comes back with another {other!r}"
             raise AmbiguityError(why, {meaning: {"group_column": k} for meaning, k in keys.items()})
@@ -75,25 +78,32 @@ def check_rows(
     """Stop at memberships that cannot be meant. They came from `table`, or else from lines."""
     rows = rows.select("group", "node").drop_nulls()
     nodes = as_ids(spread(rows["node"]), text=True).unique(maintain_order=True)
-    cures, marks = {}, _likely_marks(nodes)
+    cures: Cures = {}
+    marks = _likely_marks(nodes)
     odd = 0.01 if marks and not (said.format or said.member_column) else 0  # a few prove nothing
     if nodes.is_empty():
         why = "read so, it has no groups with members"
     elif {"true", "false"} & {*nodes.head(3).str.to_lowercase()} and len(nodes) < 3:
         why, cures = "read so, True would be a member", {"a matrix": {"format": "matrix"}}
     elif _alone(rows.head(1000), odd=0.1) and _alone(rows, odd):
-        why = f"read so, the groups have one member each, such as {examples(nodes)}"
+        why = f"read so, the groups have one member each ({examples(nodes)})"
         option = "separator" if table is None else "list_separator"
         marks = marks if 2 * rows["group"].n_unique() > len(rows) else []
         cures = {f"members split at {mark!r}": {option: mark} for mark in marks}
+        if table is None and said.separator in marks:  # whole lines are in quotation marks
+            cures = {
+                "a list in each line": {"format": "lists", "member_column": 1, "header": False}
+            }
         if not _alone(rows, odd=0):
             cures["just that"] = {"format": "lines" if table is None else "memberships"}
     else:
         return None if said.missing else _check_gaps(rows)
     if table is None:
         raise AmbiguityError(f"{why}. Check that no column is missing", cures)
+    if cures and table.width < 4:
+        raise AmbiguityError(why, cures)
     instead = ", in place of those that you named" * bool(said.named)
-    raise AmbiguityError(f"{why}. {BY_HAND}{instead}", proposals(table, headed) | cures)
+    raise AmbiguityError(f"{why}. {BY_HAND}{instead}", cures | proposals(table, headed))
 
 
 def _likely_marks(nodes: pl.Series) -> list[str]:

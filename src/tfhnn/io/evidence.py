@@ -1,5 +1,6 @@
 """Measures of a file's contents, on which guesses and checks both rest."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -74,13 +75,26 @@ def chance_unseen(cells: Iterable[str]) -> float:
 def places_apart(rows: Sequence[Row]) -> list[int]:
     """The places whose cells keep to themselves, as a column's do. Members turn up anywhere."""
     everywhere, apart = Counter(cells_in(rows)), []
+    # Sorting each line keeps the smallest members in the first place.
+    orders = (str, lambda cell: (len(cell), cell))
+    in_order = any(all(row.filled == sorted(row.filled, key=key) for row in rows) for key in orders)
     for place, own in enumerate(places(rows)):
         others = everywhere - Counter(own)
         unseen, own = chance_unseen(others.elements()), tuple(c for c in own if c not in GAPS)
-        few_strays = 20 * sum(cell in others for cell in own) <= len(own) * (1 - unseen)
+        few_strays = not in_order and 20 * sum(cell in others for cell in own) <= len(own) * (
+            1 - unseen
+        )
         coded = len(own) > FEW and are_codes(own[1:]) and shapes(own[1:]).isdisjoint(shapes(others))
         apart += [place] * (coded or (few_strays and unseen ** len(own) < UNLIKELY))
     return apart
+
+
+def firsts_differ(rows: Sequence[Row]) -> bool:
+    """Whether no first cell repeats, though one would by chance if they were members too."""
+    counts = Counter(cell for row in rows for cell in row.filled[1:])
+    same = sum(n * (n - 1) for n in counts.values()) / max(1, counts.total()) ** 2
+    expected = same * len(rows) * (len(rows) - 1) / 2
+    return len({row.cells[0] for row in rows}) == len(rows) and expected > -2 * math.log(UNLIKELY)
 
 
 def leading_numbers(rows: Sequence[Row]) -> str | None:
@@ -90,9 +104,7 @@ def leading_numbers(rows: Sequence[Row]) -> str | None:
         return None
     if mostly(row.cells[0] == str(len(row.filled) - 1) for row in rows):
         return "counted-lines"
-    if firsts == sorted({*firsts}) and 2 * sum(b == a + 1 for a, b in pairwise(firsts)) > len(
-        firsts
-    ):
+    if firsts == sorted({*firsts}) and 2 * sum(b == a + 1 for a, b in pairwise(firsts)) > len(rows):
         return "named-lines"
     sizes = re.fullmatch(r"([0-9]{1,18}) ([0-9]{1,18})( 0| 1| 1[01])?", " ".join(rows[0].cells))
     if sizes is None or not all(map(str.isdecimal, cells_in(rows))):

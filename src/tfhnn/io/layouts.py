@@ -86,13 +86,13 @@ def _from_grid(
     else:
         grid = grid if said.separator else keeping_names_whole(grid, known)
         layout = candidate_layout(first_rows(grid, said), said, grid.separator, known)
+    said = replace(said, separator=grid.separator)
     if layout.format in LEADING_CELLS:
         cells = grid.cells(start_of(grid, layout, said, account))
         return _from_lines(cells, layout.format or "", said, account, known)
     if layout.unclear:
         raise advice.table_or_lines(grid, layout)
     table = table_of(grid, layout, said, account)
-    said = replace(said, separator=grid.separator)
     return _from_table(table, said, account, extra, known, layout.headed)
 
 

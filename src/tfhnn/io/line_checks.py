@@ -3,9 +3,17 @@
 from collections import Counter
 
 from tfhnn.errors import AmbiguityError, examples
+from tfhnn.inputs import names
 from tfhnn.io import evidence
 from tfhnn.io.evidence import FEW, NUMBER, are_codes, cells_in, fits, mostly, shapes
 from tfhnn.io.grid import Row
+
+_NO_LINES = (
+    evidence.places_apart,
+    evidence.firsts_differ,
+    evidence.leading_numbers,
+    evidence.is_matrix,
+)
 
 
 def are_lines(rows: list[Row]) -> bool:
@@ -13,7 +21,7 @@ def are_lines(rows: list[Row]) -> bool:
     places, widest = evidence.places(rows[1:]), max((len(row.cells) for row in rows), default=0)
     if len(rows) < 2 or mostly(len(row.cells) == 1 for row in rows):
         return True
-    if evidence.places_apart(rows) or evidence.leading_numbers(rows) or evidence.is_matrix(rows):
+    if any(sign(rows) for sign in _NO_LINES):
         return False
     placed = {(place, cell) for row in rows for place, cell in enumerate(row.cells) if cell}
     moves = len(placed) > len({cell for _, cell in placed})
@@ -48,7 +56,9 @@ def check_first_line(top: Row, below: list[Row]) -> None:
     # Some groups share no member with any other, but then seldom just one.
     alone = evidence.chance_unseen(counts.elements()) ** len(top.cells) < evidence.UNLIKELY
     alone &= all(max(counts[cell] for cell in row.cells) > 1 for row in below if row.cells[1:])
-    if (coded or alone) and not any(fits(top.cells, below)):
+    named = names.matching([cell.removesuffix("s") for cell in top.cells], names.GROUP)
+    fresh = counts.keys().isdisjoint(top.cells)
+    if fresh and (alone or ((coded or (named and many)) and not any(fits(top.cells, below)))):
         skips = {"a header or a title": top.number, "a group": top.number - 1}
         why = f"row {top.number} ({examples(top.cells)}) is unlike the others"
         raise AmbiguityError(why, {meaning: {"skip_rows": n} for meaning, n in skips.items()})

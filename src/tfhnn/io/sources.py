@@ -13,6 +13,7 @@ from tfhnn.io.files import is_path, read_bytes, suffix
 from tfhnn.io.grid import ROW, STAND_IN, Grid
 from tfhnn.io.guess.rows import guess_separator, is_quoted
 from tfhnn.io.incidence import BANNER
+from tfhnn.io.lists import BRACKETED
 from tfhnn.io.options import Options
 from tfhnn.io.reading import Reading
 from tfhnn.io.text import as_utf8
@@ -59,10 +60,15 @@ def open_source(source: Any, options: Options, account: Reading) -> Grid | pl.Da
         options.refuse("Parquet", "separator", "header", "skip_rows")
         return _parquet(data)
     data = as_utf8(data, options.encoding)
-    sniffed = not options.separator and re.match(rb'\s*(\{\s*"|\[\s*[\[{])|\[.*\]\n\[', data)
+    sniffed = not options.separator and re.match(rb'\s*(\{\s*"|\[\s*[\[{])', data)
     if suffix(source) in _JSON or options.format == "hif" or sniffed:
         options.refuse("JSON", "separator", "header", "skip_rows")
         return records.parse(data, lines=suffix(source) in _JSON[1:])
+    if not (options.separator or options.format) and data.startswith((b"[", b"{", b"(")):
+        lines = pl.read_lines(data, name="members").with_row_index(ROW, 1)
+        lines = lines.filter(pl.col("members") != "")
+        if lines["members"].str.contains(BRACKETED).all():  # a printed list on each line
+            return lines
     return _delimited(data, options, account)
 
 

@@ -1,5 +1,6 @@
 """Where the data of a grid starts and ends: by what the user said, or else by a checked guess."""
 
+import re
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import polars as pl
 from tfhnn.errors import AmbiguityError, InputError, examples
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import names
-from tfhnn.io.evidence import are_nodes, cells_in
+from tfhnn.io.evidence import are_nodes, cells_in, fits
 from tfhnn.io.grid import ROW, Grid, Row
 from tfhnn.io.guess import rows as guess
 from tfhnn.io.line_checks import are_lines, check_first_line, check_separator
@@ -48,7 +49,11 @@ def group_layout(rows: list[Row], said: Options, mark: str) -> Layout:
     if not said.separator:
         check_separator(rows, mark)
     if said.format is None and not are_lines(rows[bool(said.header) :]):
-        return _headed(top, said, guess.is_header(top, below) is not False)._replace(unclear=True)
+        widest = all(len(row.cells) <= len(top.cells) for row in below)
+        headed = not any(fits(top.cells[:1], below)) and (
+            widest or bool(guess.is_header(top, below))
+        )
+        return _headed(top, said, headed)._replace(unclear=True)
     if said.header is None and said.skip_rows is None:
         check_first_line(rows[0], rows[1:])
     return Layout(said.format or "lines", rows[0], bool(said.header))
@@ -123,6 +128,10 @@ def table_of(
     if repeated.any():
         account.left_out(table[ROW].filter(repeated), "as the header again", warn=False)
         table = table.filter(~repeated)
+    first = [cell for row in table.head(1).rows() for cell in row[1:] if cell]
+    if first and all(re.fullmatch(r":?[-=]{3,}:?", cell) for cell in first):
+        account.left_out(table[ROW].head(1), "as a rule under the header", warn=False)
+        table = table[1:]
     if table.height > 2 and guess.ends_in_totals(table, hg):
         account.left_out(table[ROW].tail(1), "as totals")
         return table[:-1]

@@ -135,7 +135,7 @@ def _row_ids(table: pl.DataFrame, key: str, members: list[str]) -> list[str]:
 
 def _whole_key(table: pl.DataFrame, scope: list[str], key: str, others: list[str]) -> list[str]:
     """`key`, after a column such as `group_type` if the ids start again for each of its values."""
-    for name in filter(names.is_kind_of_group, others):
+    for name in (name for name in others if matching([names.kind_of(name) or ""], names.GROUP)):
         if table.select(*scope, name, key).n_unique() > table.select(*scope, key).n_unique():
             return [name, key]
     return [key]

@@ -41,9 +41,15 @@ def is_quoted(data: bytes, separator: str) -> bool:
     """Tab-separated files often quote nothing. Then a mark closes mid-cell or swallows a row."""
     if separator != "\t" or b'"' not in data:
         return True
-    cells = re.finditer(rb'(?m)(?:^|\t)"((?:[^"]|"")*+)(" *(?=\t|$))?', data)
-    row = max(2, data[: data.find(b"\n")].count(b"\t"))
-    return all(cell[2] and (b"\n" not in cell[1] or cell[1].count(b"\t") < row) for cell in cells)
+    for cell in re.finditer(rb'(?m)(?:^|\t)"((?:[^"]|"")*+)(" *(?=\t|$))?', data):
+        if not cell[2]:
+            return False
+        if b"\n" in cell[1] and b"\t" in cell[1]:
+            span = data[data.rfind(b"\n", 0, cell.start()) + 1 : data.find(b"\n", cell.end())]
+            n_tabs = {line.count(b"\t") for line in span.split(b"\n")}
+            if len(n_tabs) == 1:
+                return False
+    return True
 
 
 def below_titles(rows: list[Row], *, table: bool = False) -> list[Row]:
