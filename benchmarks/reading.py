@@ -31,14 +31,19 @@ def write_files(folder: Path, n_memberships: int) -> None:
     table = pl.DataFrame({"group": groups, "node": nodes}).select(
         group=pl.format("order-{}", "group"), node=pl.format("sku-{}", "node")
     )
-    table.write_csv(folder / "table.csv")
+    # With tfhnn's own names, "group" and "node", the reader would have nothing to check.
+    table.rename({"group": "order_id", "node": "item"}).write_csv(folder / "table.csv")
     table.write_csv(folder / "unheaded.csv", include_header=False)
     lines = table.group_by("group", maintain_order=True).agg(pl.col("node").str.join(","))
     lines.select("node").write_csv(folder / "lines.txt", include_header=False, quote_style="never")
 
 
+def read_table(folder: Path) -> pl.DataFrame:
+    return pl.read_csv(folder / "table.csv", infer_schema=False, new_columns=["group", "node"])
+
+
 def polars_categorical(folder: Path) -> tuple[int, int]:
-    table = pl.read_csv(folder / "table.csv", infer_schema=False)
+    table = read_table(folder)
     codes = table.select(
         pl.col(name).cast(pl.Categorical(pl.Categories(name))) for name in ("node", "group")
     )
@@ -46,7 +51,7 @@ def polars_categorical(folder: Path) -> tuple[int, int]:
 
 
 def polars_window(folder: Path) -> tuple[int, int]:
-    table = pl.read_csv(folder / "table.csv", infer_schema=False).with_row_index()
+    table = read_table(folder).with_row_index()
     row = pl.col("index")
     codes = table.select(row, node=row.first().over("node"), group=row.first().over("group"))
     return codes.select((pl.col("node", "group") == row).sum()).row(0)

@@ -135,6 +135,8 @@ def _from_table(
 ) -> pl.DataFrame:
     every = columns_of(table)
     own = every[:2] == ["group", "node"]  # as written by tfhnn, for any hypergraph at all
+    if own and known is not None:  # candidates need not have the columns of the main file
+        said = replace(said, group_column=(), member_column=(), lists=None)
     if table.is_empty() and not own:
         raise InputError("it has no rows of data. Check that it is the right file")
     table = without_excluded(_with_gaps(table, every, said), said, account)
