@@ -1,7 +1,6 @@
 """Commands among the pipes, redirections and terminals of a real shell."""
 
 import os
-import shutil
 import subprocess
 import sys
 
@@ -17,17 +16,12 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs bash and 
 DATA = "baskets.csv --labels labels.csv"
 
 
-@pytest.fixture(scope="module")
-def example(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    assert main(["demo", str(folder)]) == 0
-    return folder
-
-
 @pytest.fixture(autouse=True)
-def folder(example, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(example, tmp_path / "work"))
-    return tmp_path / "work"
+def folder(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["demo", "."]) == 0
+    capsys.readouterr()
+    return tmp_path
 
 
 def shell(script):

@@ -181,3 +181,9 @@ def test_labels_in_zarr_or_as_one_column(tmp_path):
 def test_columns_by_position(saved):
     path = saved("u,1,a,red\nv,2,b,blue\n")
     assert read_labels(path, id_column=3, label_column=4) == {"a": "red", "b": "blue"}
+
+
+def test_row_numbers_are_not_taken_for_ids_that_are_there_too(saved):
+    hg = Hypergraph([["1", "2", "3"]])
+    assert read_labels(saved(",code,label\n1,3,a\n2,1,b\n3,2,b\n"), hg=hg)["3"] == "a"
+    assert read_labels(saved(",age,label\n1,3,a\n2,30,b\n3,3,b\n"), hg=hg)["3"] == "b"

@@ -77,6 +77,7 @@ READ_AS_THEY_ARE = {
     "JSON Lines of lists": by_group("", lambda i, g: json.dumps(g)),
     "printed lists": by_group("", lambda i, g: str(g)),
     "a Markdown table": by_member("| order | item |\n|---|:---|", "| {} | {} |".format),
+    "R's row names": by_member('"order" "item"', lambda i, n: f'"{i}{n}" {i} "{n}"'),
     "JSON of lists": json.dumps(GROUPS),
     "JSON by group": json.dumps(dict(zip("abcdefg", GROUPS, strict=True))),
 }
@@ -107,6 +108,14 @@ STOPPED = {
     "a word above lines": by_group("Baskets", lambda i, g: ",".join(g)),
     "a type that is the group's": by_member(
         "type,group,node", lambda i, n: f"{i % 2},{i // 2},{n}"
+    ),
+    "line numbers as items": by_member(
+        "Order,Item #,SKU", lambda i, n: f"{i},{GROUPS[i].index(n) + 1},{n}"
+    ),
+    "row keys as items": by_member("item_id,order_id,product", "{0}{1},{0},{1}".format),
+    "a category as the group": by_member("Invoice,Item,Group", lambda i, n: f"{i},{n},{n < 'k'}"),
+    "a matrix in long form": by_group(
+        "order,item,Freq", lambda i, g: "\n".join(f"{i},{n},{int(n in g)}" for n in NODES)
     ),
     "lines split at colons": by_group("", lambda i, g: ":".join(g)),
 }
@@ -224,6 +233,28 @@ def test_a_matrix_of_counts_either_way_round(saved):
         read_hypergraph(saved("a,b\n1,1\n1,maybe\n"), format="matrix")
 
 
+def test_a_cross_table_as_pandas_saves_it(saved, tmp_path):
+    sales = pd.DataFrame(
+        [(i, n) for i, g in enumerate(GROUPS) for n in g], columns=["order", "item"]
+    )
+    counts = pd.crosstab(sales["order"], sales["item"])
+    counts.to_parquet(tmp_path / "a.parquet")
+    assert groups(tmp_path / "a.parquet", format="matrix") == EXPECTED
+    for frame in (counts.reset_index(), pd.crosstab(sales["order"], sales["item"], margins=True)):
+        assert groups(saved(frame.to_csv()), format="matrix") == EXPECTED
+
+
+def test_lists_are_no_part_of_a_key(saved):
+    path = saved(by_group("title,cast,by", lambda i, g: f"t{i},{';'.join(g)},d"))
+    with pytest.raises(InputError, match="'cast' holds lists"):
+        read_hypergraph(path, group_column=["cast", "by"], member_column="title")
+
+
+def test_authors_with_commas_within_and_between(saved):
+    path = saved('title,authors\nA,"Li, J., Ng, A., & Wu, B."\nB,"Ng, A., & Li, J."\n')
+    assert outcomes(groups, path) == [[{"Li, J", "Ng, A", "Wu, B"}, {"Ng, A", "Li, J"}]]
+
+
 def test_numbers_that_pandas_padded_are_one_node(saved):
     frame = pd.DataFrame([[1, 2, 3], [3, 1], [2]])
     assert groups(frame) == [{1, 2, 3}, {1, 3}, {2}]
@@ -265,6 +296,8 @@ def test_a_database_of_several_tables_with_rows_still_in_its_log(tmp_path):
         ("@article{li,\n author = {Li, J. and Ng, A.},\n}\n", "BibTeX"),
         ('<?xml version="1.0"?>\n<a b="c"/>\n', "XML"),
         ("order,item\n", "no rows"),
+        ("order,item\n1,a\n,b\n,c\n,d\n2,a\n,c\n", "the group above"),
+        ('{"orders": [{"id": 1}]}', "an object for each row"),
         ('{"id": 1, "tags": ["a"]}\n{"id": 2, "tags": [\n', "line 2"),
         ('id,tags\n1,"[{""n"": 1}, {""n"": 2}]"\n', "hold objects"),
     ],

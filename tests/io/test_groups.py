@@ -262,6 +262,7 @@ def test_many_hypergraphs_in_one_table(saved):
 def test_candidates_may_be_pairs_or_single_nodes(saved):
     for text in ("b,a\nb,c\n", "group,node\nq,b\nq,a\np,b\np,c\n"):
         assert read_candidates(saved(text)).hyperedges == [("b", "a"), ("b", "c")]
+    assert read_candidates(saved("item\nb\na\n")).hyperedges == [("b",), ("a",)]
     assert read_candidates(saved(text), member_column="sku").n_memberships == 4
     assert read_candidates(saved("b\na\n"), member_column="sku").hyperedges == [("b",), ("a",)]
 

@@ -137,7 +137,7 @@ def read_candidates(args: Namespace, path: str, hg: Hypergraph) -> Hypergraph:
 
 def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
     """Read `args.groups`, unless `hg` is given, and the labels and features that go with it."""
-    from tfhnn.io.checks import check_groups
+    from tfhnn.io.checks.memberships import check_groups
     from tfhnn.io.joining import FeatureFile, LabelFile, join_files
     from tfhnn.io.layouts import membership_rows
     from tfhnn.io.memberships import assemble

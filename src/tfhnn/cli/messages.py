@@ -27,8 +27,12 @@ def silence(stream: TextIO) -> None:
 
 
 class _Sayer(logging.Handler):
+    last = ""
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        if record.getMessage() != self.last:  # as when a file is read again for its times
+            say(record.getMessage())
+        self.last = record.getMessage()
 
 
 @contextmanager

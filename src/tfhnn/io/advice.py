@@ -58,7 +58,8 @@ def table_or_lines(grid: Grid, layout: Layout) -> AmbiguityError:
         cures = {f"{row} in each row": {"format": "memberships", **header}} | dict(
             [*cures.items()][1:2]
         )
-    if (apart in ([], [0]) and not evidence.is_matrix(rows)) or not cures:
+    alike = apart in ([], [0]) or (headed and evidence.are_codes(top.cells))  # as V1, V2 and V3
+    if (alike and not evidence.is_matrix(rows)) or not cures:
         cures |= lines
     why = f"it could be a table, or one group a line (row {top.number} is {examples(top.cells, 6)})"
     return AmbiguityError(f"{why}. {BY_HAND}", cures)
@@ -141,6 +142,7 @@ def _n_items(column: pl.Series) -> int:
 def _sharing_values(sample: pl.DataFrame, columns: list[str]) -> list[str]:
     """The columns of words whose values recur, and are largely found in one another."""
     words = [sample[name].drop_nulls() for name in columns if sample[name].dtype == pl.String]
+    words = list({tuple(column): column for column in words}.values())  # a copy tells nothing
     words = [column for column in words if 2 < column.n_unique() < len(column)]
     values = {column.name: {*column} for column in words if evidence.shape(column[0]) != "9"}
     count = Counter(value for found in values.values() for value in found)

@@ -38,6 +38,7 @@ def _meets(table: pl.DataFrame, condition: str, said: Options) -> pl.Series:
     bound = pl.Series([value]).cast(pl.Float64, strict=False)[0]
     if sign not in _ORDERS:
         pattern = "".join(".*" if c == "*" else pl.escape_regex(c) for c in value)
+        pattern += r"(\.0+)?" * value.isdecimal()  # as pandas writes whole numbers beside gaps
         equal = as_ids(table[name], text=True).fill_null("").str.contains(f"(?s)^{pattern}$")
         if table[name].dtype.is_numeric() and bound is not None:
             equal = (table[name] == bound).fill_null(False)
@@ -45,7 +46,9 @@ def _meets(table: pl.DataFrame, condition: str, said: Options) -> pl.Series:
     if bound is not None:
         decimal = decimal_mark([table[name]], said.decimal, said.separator or ",")
         return _ORDERS[sign](numbers_in(table, name, decimal), bound)
-    times, limit = as_times(table, name), as_times(pl.DataFrame({ROW: 0, name: value}), name)
+    times, limit = as_times(table, name), None
+    if re.match(r"\d{4}-", value):  # other dates could have the day or the month first
+        limit = as_times(pl.DataFrame({ROW: 0, name: value}), name)
     if times is None or limit is None:
         raise InputError(f"{condition!r} must compare numbers, or dates such as 2024-01-31")
     return _ORDERS[sign](times, limit[0])

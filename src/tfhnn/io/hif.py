@@ -13,7 +13,7 @@ from tfhnn.io.excel import as_typed
 from tfhnn.io.files import suffix
 from tfhnn.io.grid import ROW
 from tfhnn.io.memberships import as_ids
-from tfhnn.io.records import as_text, flat, records_table
+from tfhnn.io.records import NO_TABLE, as_text, flat, records_table
 
 _XGI_DATA = "node-data", "edge-data"
 _FIELDS = {
@@ -32,7 +32,7 @@ def as_hif(document: Any) -> Any:
     groups = document.get("edge-dict", document) if isinstance(document, dict) else None
     if not isinstance(groups, dict) or not groups:
         return document
-    if not all(isinstance(members, list) for members in groups.values()):
+    if not all(type(m) is list and not {dict, list} & {*map(type, m)} for m in groups.values()):
         return document
     if groups is document and document.keys() & _FIELDS.keys():
         return document
@@ -46,7 +46,7 @@ def as_hif(document: Any) -> Any:
 
 def _records(document: Any, section: str) -> list[dict[str, Any]]:
     if not isinstance(document, dict) or "incidences" not in document:
-        raise InputError('HIF must be an object with the key "incidences". Export it as HIF')
+        raise InputError(NO_TABLE)
     # A misspelt key would lose data without a trace, so the standard's ban on others is kept.
     if unknown := document.keys() - {*_FIELDS, "metadata", "network-type"}:
         raise InputError(f'HIF has no key {examples(sorted(unknown))}. Move it into "metadata"')

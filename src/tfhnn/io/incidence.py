@@ -1,6 +1,7 @@
 """Groups from a matrix: a table of yes and no, Matrix Market, or hMETIS' rows of numbers."""
 
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -21,10 +22,17 @@ BYTES_PER_ID = 200
 def matrix_memberships(table: pl.DataFrame, said: Options, account: Reading) -> pl.DataFrame:
     """The rows that `assemble` takes, from a row for each group or, in "incidence", each node."""
     every, text = columns_of(table), account.from_file
-    key = names.select_all(every, said.group_column) or every[: _names_rows(table, every)]
+    distinct = [name for name in names.matching(every, names.KEY) if table[name].is_unique().all()]
+    leading = every[: _names_rows(table, every)]
+    key = names.select_all(every, said.group_column) or distinct[:1] or leading
     if len(key) > 1:
         raise InputError("the rows of a matrix take their names from one column. Name only that")
-    marked = names.select_all(every, said.member_column) or [n for n in every if n not in key]
+    marked = names.select_all(every, said.member_column) or [
+        n for n in every if n not in key + leading
+    ]
+    table, marked = _without_margins(table, key, marked, account)
+    if not marked or table.is_empty():
+        raise InputError("it has no entries of a matrix. Check the format")
     row_ids = as_ids(table[key[0]], text) if key else pl.int_range(table.height, eager=True)
     if key:
         refuse(table, key[0], row_ids.is_null(), "should name its row. Fill it in")
@@ -35,6 +43,27 @@ def matrix_memberships(table: pl.DataFrame, said: Options, account: Reading) -> 
     account.layout.append(f"a matrix with a row for each {roles}{named}")
     sides = (as_ids(row_ids, text and not by_row), row), (as_ids(pl.Series(marked), text), column)
     return _declared(*(sides if by_row else sides[::-1]), values, said)
+
+
+def _without_margins(
+    table: pl.DataFrame, key: list[str], marked: list[str], account: Reading
+) -> tuple[pl.DataFrame, list[str]]:
+    """A cross table may end in a row and a column that are called totals, and add up."""
+
+    def adds_up(name: Any, cells: pl.DataFrame, by_row: bool) -> bool:
+        if names.spelling(str(name)) not in ("all", "total", "grandtotal", "sum"):
+            return False
+        numbers = np.nan_to_num(cells.cast(pl.Float64, strict=False).to_numpy())
+        numbers = numbers if by_row else numbers.T
+        return len(numbers) > 2 and np.allclose(numbers[-1], numbers[:-1].sum(0))
+
+    if key and len(table) and adds_up(table[key[0]][-1], table[marked], by_row=True):
+        account.left_out(table[ROW].tail(1), "as totals")
+        table = table[:-1]
+    if marked and adds_up(marked[-1], table[marked], by_row=False):
+        account.details.append(f"column {marked[-1]!r} left out as totals")
+        marked = marked[:-1]
+    return table, marked
 
 
 def _names_rows(table: pl.DataFrame, every: list[str]) -> bool:

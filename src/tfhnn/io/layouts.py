@@ -11,13 +11,14 @@ from tfhnn.errors import InputError
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import names
 from tfhnn.io import advice, cornell, hif, incidence
-from tfhnn.io.checks import check_key, check_lists, check_rows
+from tfhnn.io.checks.columns import check_columns
+from tfhnn.io.checks.lines import are_lines
+from tfhnn.io.checks.memberships import check_rows
 from tfhnn.io.columns import memberships
 from tfhnn.io.files import is_path
 from tfhnn.io.filters import without_excluded
 from tfhnn.io.grid import ROW, Grid, columns_of, head_of
 from tfhnn.io.guess.columns import group_columns
-from tfhnn.io.line_checks import are_lines
 from tfhnn.io.lines import cells_of, keeping_names_whole, line_memberships
 from tfhnn.io.options import COLUMN_OPTIONS, LEADING_CELLS, MATRIX_FORMATS, Options
 from tfhnn.io.reading import Reading
@@ -137,6 +138,8 @@ def _from_table(
     own = every[:2] == ["group", "node"]  # as written by tfhnn, for any hypergraph at all
     if own and known is not None:  # candidates need not have the columns of the main file
         said = replace(said, group_column=(), member_column=(), lists=None)
+    if known is not None and len(every) == 1:  # a row is a candidate, if only of one member
+        said = replace(said, format="lists", group_column=(), member_column=every)
     if table.is_empty() and not own:
         raise InputError("it has no rows of data. Check that it is the right file")
     table = without_excluded(_with_gaps(table, every, said), said, account)
@@ -156,10 +159,7 @@ def _from_table(
         columns = group_columns(table, said, aside, scope)
     if columns is None:
         raise advice.unclear_columns(table, said, headed)
-    if not (said.lists or said.list_separator):
-        check_lists(table, columns, scope)
-    if columns.groups and not said.group_column:
-        check_key(table, columns, scope)
+    check_columns(table, columns, said, scope)
     rows = memberships(table, columns, said, account, keep, scope)
     _report_gaps(rows, account)
     if known is None and not (own and columns.members == ["node"]):

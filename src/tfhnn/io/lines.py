@@ -30,11 +30,17 @@ def line_memberships(cells: pl.DataFrame, format: str, account: Reading) -> pl.D
         leading = pl.col(ROW).ne_missing(pl.col(ROW).shift(LEADING_CELLS[format]))
         cells = cells.filter(pl.col(ROW).is_in(cells.drop_nulls()[ROW].implode()))  # no empty lines
         if format != "counted-lines":
-            unnamed = cells.select(first & cell.is_null()).to_series()
-            refuse(cells.rename({"cell": "column 1"}), "column 1", unnamed, "should name the group")
+            _check_names(cells.filter(first).rename({"cell": "column 1"}), account)
         name = number if format == "counted-lines" else pl.when(first).then(cell).forward_fill()
         rows = cells.select(ROW, group=name, node=pl.when(~leading).then(cell))
     return rows.with_columns(in_one_type(rows.select("node")))
+
+
+def _check_names(firsts: pl.DataFrame, account: Reading) -> None:
+    titles = firsts["column 1"]
+    refuse(firsts, "column 1", titles.is_null(), "should name the group. Fill it in")
+    if (n_groups := titles.n_unique()) < len(titles):
+        account.details.append(f"{len(titles):,} lines merged by name into {n_groups:,} groups")
 
 
 def cells_of(table: pl.DataFrame) -> pl.DataFrame:

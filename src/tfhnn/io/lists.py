@@ -39,7 +39,7 @@ class Lists:
 
 def _literals(cells: pl.Series) -> pl.Series:
     inside = cells.str.extract(BRACKETED, 2)
-    if len(nested := cells.filter(inside.str.contains(r"^\s*[\[{]"))):
+    if len(nested := cells.filter(inside.str.contains(r"""^\s*([\[{]|['"][^'"]*['"]\s*:)"""))):
         raise InputError(
             f"the lists in column {cells.name!r} hold objects or other lists, such as "
             f"{examples(nested, 1)}. Keep only an id for each item"

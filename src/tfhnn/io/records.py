@@ -11,6 +11,10 @@ from tfhnn.errors import InputError
 from tfhnn.io.grid import ROW
 
 MAX_DEPTH = 32  # of objects inside a record
+NO_TABLE = (
+    'its JSON must be HIF, with the key "incidences", or a list with an object for each row or a '
+    "list for each group. From pandas, write it with to_json(orient='records')"
+)
 
 
 def parse(data: bytes, lines: bool) -> pl.DataFrame | dict[str, Any]:
@@ -54,10 +58,7 @@ def _line(line: bytes, number: int) -> Any:
 def records_table(records: Any, first: list[str]) -> pl.DataFrame:
     """A list of JSON objects as a table, with the columns `first` in front."""
     if not isinstance(records, list) or not set(map(type, records)) <= {dict}:
-        raise InputError(
-            'its JSON must be HIF, with the key "incidences", or have an object for each row, or '
-            "a list for each group"
-        )
+        raise InputError(NO_TABLE)
     rows = [dict(flat(record)) for record in records]
     titles = dict.fromkeys([*first, *(name for record in rows for name in record)])
     columns = {name: _column([record.get(name) for record in rows]) for name in titles}

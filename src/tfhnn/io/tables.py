@@ -10,10 +10,10 @@ import polars as pl
 from tfhnn.errors import AmbiguityError, InputError, examples
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.inputs import names
+from tfhnn.io.checks.lines import are_lines, check_first_line, check_separator
 from tfhnn.io.evidence import are_nodes, cells_in, fits
 from tfhnn.io.grid import ROW, Grid, Row
 from tfhnn.io.guess import rows as guess
-from tfhnn.io.line_checks import are_lines, check_first_line, check_separator
 from tfhnn.io.options import LEADING_CELLS, MATRIX_FORMATS, Options
 from tfhnn.io.reading import Reading
 
@@ -54,7 +54,8 @@ def group_layout(rows: list[Row], said: Options, mark: str) -> Layout:
             widest or bool(guess.is_header(top, below))
         )
         return _headed(top, said, headed)._replace(unclear=True)
-    if said.header is None and said.skip_rows is None:
+    settled = said.format and any(fits(rows[0].cells, rows[1:]))
+    if said.header is None and said.skip_rows is None and not settled:
         check_first_line(rows[0], rows[1:])
     return Layout(said.format or "lines", rows[0], bool(said.header))
 
@@ -122,6 +123,8 @@ def table_of(
     start, header = start_of(grid, layout, said, account), layout.first.cells
     if not layout.headed:
         return grid.table([""] * max(len(row.cells) for row in grid.head(start - 1)), start)
+    if grid.data.startswith(b'"') and guess.lacks_first_title(layout.first, grid.head(start - 1)):
+        header = ["", *header]
     table = grid.table(header, start)
     named = [pl.nth(i) == name for i, name in enumerate(header, 1) if name][:10]
     repeated = table.select(pl.all_horizontal(named).fill_null(False)).to_series()

@@ -67,6 +67,7 @@ def _check_western(data: bytes, stray: int) -> None:
         raise AmbiguityError(why, cures | {"another encoding": {"encoding": best}})
     if not plausible:
         word = next(re.finditer(rb"[^\s,;]*[\x80-\xff][^\s,;]*", sample))[0][:30]
-        cures = {repr(word.decode(name, "replace")): {"encoding": name} for name in (WESTERN, best)}
-        why = f"it is not UTF-8 (row {row}), and its encoding is unsure"
-        raise AmbiguityError(why, dict(reversed(cures.items())))
+        fitting = [name for name in (best, WESTERN) if "\ufffd" not in data.decode(name, "replace")]
+        cures = {repr(word.decode(name, "replace")): {"encoding": name} for name in fitting}
+        why = f"it is not UTF-8 (row {row}). Save it as that, or name its encoding with --encoding"
+        raise AmbiguityError(why, cures)

@@ -41,15 +41,11 @@ def group_columns(
     if not members:
         return None
     found = Columns(key, members, *_lists(table, scope, key, members, said))
-    if key and not said.group_column:
-        whole = (
-            _row_ids(table, key[0], members)
-            if found.by_row
-            else _whole_key(table, scope, key[0], others)
-        )
-        found = found._replace(
-            groups=whole, group_lists=found.group_lists if whole == key else None
-        )
+    if key and not said.group_column and found.by_row:
+        if not _names_rows(table, key[0], members):
+            found = found._replace(groups=[], group_lists=None)
+    elif key and not said.group_column:
+        found = found._replace(groups=_whole_key(table, scope, key[0], others))
     return found if found.groups or found.by_row or said.format == "lists" else None
 
 
@@ -62,6 +58,9 @@ def likeliest_ids(table: pl.DataFrame, hg: Hypergraph | None) -> str:
     first = [name for name in every if name not in labels][:1] or every[:1]
     ranked = matching(every, names.ID) + (members + first if first == ["column 1"] else first)
     ranked += members + [name for name in every if names.is_code(name)]
+    if hg is not None and first == ["column 1"] and every[2:] and "column 2" not in every:
+        # That may be only the row numbers of R or pandas, so it must beat every other column.
+        ranked = [name for name in ranked + every[:50] if name not in first + labels] + first
     ranked = [name for name in dict.fromkeys(ranked) if not table[name].dtype.is_nested()]
     if hg is None or len(ranked) < 2:
         return (ranked or first)[0]
@@ -85,8 +84,9 @@ def _named(
 
     if not members and not is_matrix(head_of(table.select(ROW, *names.numbered(free())))):
         members = names.numbered(free())
-    if not key and keyed:  # a column of groups is mostly filled
-        filled = [n for n in free() if n == "group" or 2 * table[n].count() >= len(table)]
+    if not key and keyed:  # a column of groups is mostly filled, or else merged downwards
+        empty = [n for n in free() if 2 * table[n].count() < len(table) and table[n][0] is None]
+        filled = [name for name in free() if name not in empty or name == "group"]
         key = _usual(filled, names.KEY, "group_column")
     if not members:  # and, where there is a choice, one of members makes groups of several
         usual = [name for name in free() if matching([name], names.MEMBERS)]
@@ -126,11 +126,11 @@ def _lists(
     return found.get("groups"), found.get("members")
 
 
-def _row_ids(table: pl.DataFrame, key: str, members: list[str]) -> list[str]:
+def _names_rows(table: pl.DataFrame, key: str, members: list[str]) -> bool:
     """Where a row holds a whole group, a column with gaps or with counts does not name it."""
     sizes = table.select(pl.sum_horizontal(pl.col(members).is_not_null()).cast(pl.String))
     counts = len(members) > 1 and (as_ids(table[key], text=True) == sizes.to_series()).all()
-    return [] if key != "group" and (table[key].has_nulls() or counts) else [key]
+    return key == "group" or not (table[key].has_nulls() or counts)
 
 
 def _whole_key(table: pl.DataFrame, scope: list[str], key: str, others: list[str]) -> list[str]:

@@ -25,10 +25,10 @@ def guess_separator(data: bytes) -> str:
     window = data[telling.start() : telling.start() + 4 * SAMPLE_BYTES] if telling else b""
     sample = window[: window.find(b"\n", SAMPLE_BYTES) + 1 or None].decode(errors="ignore")
     marks = [mark for mark in SEPARATORS if mark in sample]
-    if len(marks) < 2:
-        return (
-            marks[0] if marks else "::" if mostly("::" in word for word in sample.split()) else " "
-        )
+    if not marks:
+        return "::" if mostly("::" in word for word in sample.split()) else " "
+    if len(marks) == 1:
+        return marks[0]
     from clevercsv.consistency import ConsistencyDetector  # slow to import, and seldom needed
     from clevercsv.dialect import SimpleDialect
 
@@ -68,30 +68,31 @@ def below_titles(rows: list[Row], *, table: bool = False) -> list[Row]:
 
 
 def named_header(rows: list[Row], given: list[str], roles: Sequence[names.Usual]) -> Row | None:
-    """The row with the `given` names, or with usual names for the `roles` that are no data.
+    """The row with the `given` names, or else with usual names for the `roles`.
 
-    In a file of tags, "group" and "users" are just words, and turn up in other rows too. A single
-    name is enough only in the first row, and if that spans the others.
+    A single name is enough only in the first row, and if that spans the others.
     """
     first = below_titles(rows, table=True)[0]
     for row in _uncommented(rows)[: TITLE_ROWS + 1]:
-        n_given = sum(bool(names.spelled(row.cells, name)) for name in given)
-        if n_given == len(given) > 0:
+        n_names = sum(bool(names.spelled(row.cells, name)) for name in given)
+        if n_names == len(given) > 0:
             return row
-        n_names = n_given + 2 * bool(names.numbered(row.cells))
-        if n_names := n_names + sum(bool(names.matching(row.cells, role)) for role in roles):
-            others = [
-                other for other in rows if other.cells != row.cells and other.number != row.number
-            ]
-            echoes = fits((cell for cell in row.cells if shape(cell) != NUMBER), others)
-            spans = all(len(other.cells) <= len(row.cells) for other in others) or runs_on(
-                row, others
-            )
-            if 2 * sum(echoes) <= len(echoes) and (
-                n_names > 1 or (spans and row.number <= first.number)
-            ):
-                return row
+        n_names += sum(bool(names.matching(row.cells, role)) for role in roles)
+        n_names += 2 * bool(names.numbered(row.cells))
+        others = [
+            other for other in rows if other.number != row.number and other.cells != row.cells
+        ]
+        width = max((len(other.cells) for other in others), default=0)
+        spans = row.number <= first.number and (len(row.cells) >= width or runs_on(row, others))
+        if n_names + spans > 1 and not _is_data(row, others):
+            return row
     return None
+
+
+def _is_data(row: Row, others: list[Row]) -> bool:
+    """In a file of tags, "group" and "users" are just words, and turn up in other rows too."""
+    echoes = fits((cell for cell in row.cells if shape(cell) != NUMBER), others)
+    return 2 * sum(echoes) > len(echoes)
 
 
 def runs_on(header: Row, below: list[Row]) -> bool:
@@ -116,6 +117,12 @@ def is_header_of_nodes(top: Row, below: list[Row], hg: Hypergraph | None) -> boo
     return hg is not None or 2 * len({row.cells[-1] for row in below}) <= len(below) or None
 
 
+def lacks_first_title(header: Row, below: list[Row]) -> bool:
+    """Whether each row has a name of its own with no cell in the header, as R writes them."""
+    wider = all(len(row.cells) == len(header.cells) + 1 for row in below)
+    return wider and len({row.cells[0] for row in below}) == len(below) > 1
+
+
 def ends_in_totals(table: pl.DataFrame, hg: Hypergraph | None) -> bool:
     """Whether the last row says that it is a total, adds up, and is no node called Total."""
     last = [(column, cell) for column, cell in zip(table, table.row(-1), strict=True) if cell][1:]
@@ -136,6 +143,5 @@ def _uncommented(rows: list[Row]) -> list[Row]:
     start = next((i for i, row in enumerate(rows) if not COMMENT.match(row.cells[0])), 0)
     number, cells = rows[start - 1]
     cells = list(filter(None, [cells[0][1:].strip(), *cells[1:]]))
-    return [Row(number, cells)] * (start > 0 and len(cells) == len(rows[start].cells)) + rows[
-        start:
-    ]
+    is_header = start > 0 and len(cells) == len(rows[start].cells)
+    return [Row(number, cells), *rows[start:]] if is_header else rows[start:]

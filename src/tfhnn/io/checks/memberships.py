@@ -1,4 +1,4 @@
-"""Stopping at a reading that cannot be meant."""
+"""Whether the groups that were read can be meant."""
 
 from collections import Counter
 
@@ -6,15 +6,11 @@ import polars as pl
 
 from tfhnn.errors import AmbiguityError, InputError, examples
 from tfhnn.hypergraph import Hypergraph
-from tfhnn.inputs import names
 from tfhnn.io.advice import BY_HAND, Cures, proposals
-from tfhnn.io.evidence import FEW, mingles, stand_together, varies
-from tfhnn.io.grid import columns_of
-from tfhnn.io.guess.columns import Columns
-from tfhnn.io.guess.lists import OWN_COLUMNS, prospect_of
+from tfhnn.io.evidence import FEW
 from tfhnn.io.memberships import as_ids
 from tfhnn.io.options import Options
-from tfhnn.io.samples import spread, whole_groups
+from tfhnn.io.samples import spread
 from tfhnn.io.values import GAPS
 
 
@@ -25,51 +21,6 @@ def check_groups(hg: Hypergraph) -> None:
         raise InputError(f"it has {found}. Check that it is the right file")
     if hg.n_hyperedges > 1 and hg.sizes.max() == 1:
         raise InputError("every group has one member. Check that it is the right file")
-
-
-def check_key(table: pl.DataFrame, columns: Columns, scope: list[str]) -> None:
-    """Stop where a column of groups that was guessed may be only a part of their key."""
-    key, name = [*scope, *columns.groups], columns.groups[-1]
-    if columns.by_row:
-        repeats = table.filter(pl.struct(key).is_duplicated()).unique([*key, *columns.members])
-        if name != "group" and repeats.select(key).is_duplicated().any():
-            cures = {
-                "a group in each row": {"format": "lists"},
-                "one group": {"group_column": name},
-            }
-            raise AmbiguityError(f"rows that list other members have the same {name!r}", cures)
-        return
-    others = [other for other in columns_of(table) if other not in key + columns.members]
-    sample = whole_groups(table, key) if others else table.clear()
-    scattered, member = not stand_together(sample, key), columns.members[0]
-    for other in (name for name in others if scattered or names.kind_of(name) == ""):
-        whole = [*key, other]
-        splits = varies(sample, key, other) and varies(sample, whole, member)
-        # Each shop may number its receipts from 1. A `type` may be the group's, if not the node's.
-        is_kind = names.kind_of(other) == "" and varies(sample, [member], other)
-        if splits and (is_kind or (scattered and stand_together(sample, whole))):
-            keys = {"separate groups": [other, *columns.groups], "one group": columns.groups}
-            why = f"the same {name!r} comes back with another {other!r}"
-            raise AmbiguityError(why, {meaning: {"group_column": k} for meaning, k in keys.items()})
-
-
-def check_lists(table: pl.DataFrame, columns: Columns, scope: list[str]) -> None:
-    """Stop where a column was not split, though a few of its cells look like lists."""
-    sides = {"groups": columns.group_lists, "members": columns.member_lists}
-    pairs = (columns.groups, columns.members), (columns.members, scope + columns.groups)
-    for side, (own, other) in zip(sides, pairs, strict=True):
-        if sides[side] or len(own) != 1 or own[0] in OWN_COLUMNS or not other:
-            continue
-        cells = as_ids(spread(table[own[0]]), text=True).drop_nulls().unique()
-        listing = cells.filter(cells.str.contains(","))
-        if len(listing) > 1 and mingles(cells, ",") and prospect_of(table, own[0], other):
-            rest = next((name for name, lists in sides.items() if lists), None)
-            cures = {
-                "lists": {"lists": "both" if rest else side},
-                "names": {"lists": rest or "none"},
-            }
-            why = f"cells such as {examples(listing.sort(), 1)} in {own[0]!r} could be lists"
-            raise AmbiguityError(why, cures)
 
 
 def check_rows(
@@ -90,6 +41,8 @@ def check_rows(
         option = "separator" if table is None else "list_separator"
         marks = marks if 2 * rows["group"].n_unique() > len(rows) else []
         cures = {f"members split at {mark!r}": {option: mark} for mark in marks}
+        if table is not None and marks and nodes.str.contains(r", \w\., ").any():
+            cures = {"lists such as 'Li, J., & Ng, A.'": {"list_separator": ["., ", "&"]}}
         if table is None and said.separator in marks:  # whole lines are in quotation marks
             cures = {
                 "a list in each line": {"format": "lists", "member_column": 1, "header": False}
