@@ -54,8 +54,8 @@ class Standardiser:
     """Makes features fit for a network. Arrays stay as they are, as in the paper.
 
     A table's number `columns` are standardised, but for a matrix of 0 and 1 written out.
-    With no features at all, each node of the fit
-    gets a random signature drawn from `seed`, which propagation turns into its neighbourhood.
+    With no features at all, each node of the fit gets a random signature drawn from `seed`, which
+    propagation turns into its neighbourhood.
     """
 
     seed: int

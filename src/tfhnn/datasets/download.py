@@ -25,8 +25,9 @@ def sources() -> dict[str, tuple[str, str]]:
 def fetch(name: str) -> bytes:
     """The contents of a public file, once they match its checksum."""
     url, checksum = sources()[name]
-    folder = os.environ.get("TFHNN_DATA")
-    path = Path(folder, name) if folder else _download(name, url, checksum)
+    if not (folder := os.environ.get("TFHNN_DATA")):
+        return _download(name, url, checksum)
+    path = Path(folder, name)
     if not path.is_file():
         raise InputError(f"{path} is missing. Save {url} there, or unset TFHNN_DATA to download it")
     # The very bytes that are checked are the ones parsed, so the file cannot change in between.
@@ -43,12 +44,12 @@ def _matches(contents: bytes, checksum: str) -> bool:
     return hashlib.sha256(contents).hexdigest() == checksum
 
 
-def _download(name: str, url: str, checksum: str) -> Path:
+def _download(name: str, url: str, checksum: str) -> bytes:
     import pooch
 
     path = Path(os.environ.get("TFHNN_CACHE") or pooch.os_cache("tfhnn"), name)
-    if path.is_file() and _matches(path.read_bytes(), checksum):
-        return path
+    if path.is_file() and _matches(contents := path.read_bytes(), checksum):
+        return contents
     path.unlink(missing_ok=True)
     store = pooch.create(path.parent, "", registry={path.name: None})  # it knows no git blobs
     store.urls[path.name] = url
@@ -63,7 +64,7 @@ def _download(name: str, url: str, checksum: str) -> Path:
         ) from error
     finally:
         logger.disabled = was_disabled
-    if not _matches(path.read_bytes(), checksum):
+    if not _matches(contents := path.read_bytes(), checksum):
         path.unlink()
         raise InputError(f"{url} does not match its checksum, so it was discarded")
-    return path
+    return contents

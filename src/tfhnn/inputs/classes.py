@@ -31,8 +31,10 @@ def check_classes(labels: Sequence[Any]) -> None:
 
 def _are_amounts(distinct: list[Any], n_labels: int) -> bool:
     """Whole numbers may be codes, which recur, or else fill the range that they span."""
+    if len(distinct) <= FEW_CLASSES:
+        return False
     numbers = [number for number in map(_as_number, distinct) if math.isfinite(number)]
-    if len(distinct) <= FEW_CLASSES or len(numbers) < 0.9 * len(distinct):
+    if len(numbers) < 0.9 * len(distinct):
         return False
     if not all(number.is_integer() for number in numbers):
         return len(distinct) > 0.1 * n_labels

@@ -124,7 +124,6 @@ def find_column(
     return found[0] if found else None
 
 
-def flag(option: str, value: str = "") -> str:
+def flag(option: str) -> str:
     """An option as the command line and Python spell it, for a message."""
-    on_command_line = f"--{option.replace('_', '-')} {value}".strip()
-    return f"{on_command_line} (in Python, {option}={repr(value) if value else '...'})"
+    return f"--{option.replace('_', '-')} (in Python, {option}=...)"

@@ -144,7 +144,9 @@ def _sharing_values(sample: pl.DataFrame, columns: list[str]) -> list[str]:
     words = [sample[name].drop_nulls() for name in columns if sample[name].dtype == pl.String]
     words = list({tuple(column): column for column in words}.values())  # a copy tells nothing
     words = [column for column in words if 2 < column.n_unique() < len(column)]
-    values = {column.name: {*column} for column in words if evidence.shape(column[0]) != "9"}
+    values = {
+        column.name: {*column} for column in words if evidence.shape(column[0]) != evidence.NUMBER
+    }
     count = Counter(value for found in values.values() for value in found)
     alike = [n for n, found in values.items() if 4 * sum(count[v] > 1 for v in found) > len(found)]
     shapes = {*map(evidence.shape, alike)}  # with V1 and V2 goes V9, though it is nearly empty

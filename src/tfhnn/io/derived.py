@@ -86,12 +86,12 @@ def from_neighbours(
 
 
 def _row_ids(X: Any) -> Any:
-    if is_table(X) and (named := names.matching((frame := as_frame(X)).columns, names.ID)):
+    frame = as_frame(X) if is_table(X) else None
+    if frame is not None and (named := names.matching(frame.columns, names.ID)):
         return frame[named[0]].to_list()
     if not is_pandas(X):
-        return RowNumbers(
-            range(X.shape[0] if hasattr(X, "shape") else len(as_frame(X) if is_table(X) else X))
-        )
+        rows = X if frame is None else frame
+        return RowNumbers(range(rows.shape[0] if hasattr(rows, "shape") else len(rows)))
     # An index of whole numbers with no name is what remains of the row numbers after a filter.
     numbered = X.index.name is None and X.index.dtype.kind == "i" and X.index.is_unique
     return RowNumbers(X.index.tolist()) if numbered else X.index

@@ -53,9 +53,7 @@ class Grid:
         number, usual_limit = 0, csv.field_size_limit(2**31 - 1)  # one cell may list a huge group
         try:
             for number, cells in enumerate(reader, 1):
-                cells = [cell.strip() for cell in cells]
-                while cells and not cells[-1]:
-                    cells.pop()
+                cells = _trimmed([cell.strip() for cell in cells])
                 if cells and number > skip:
                     yield Row(number, cells)
         except csv.Error as error:
@@ -144,6 +142,12 @@ class Grid:
         return frame.with_columns(unescaped(cells) if b"'" in self.data else cells)
 
 
+def _trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
 def _distinct(columns: list[str]) -> list[str]:
     if len(columns) > MAX_COLUMNS:
         raise InputError(f"it is over the limit of {MAX_COLUMNS:,} columns. Use .npy or .npz")
@@ -158,14 +162,17 @@ def columns_of(table: pl.DataFrame) -> list[str]:
     return [name for name in table.columns if name != ROW]
 
 
+def starts_untitled(columns: list[str]) -> bool:
+    """Whether a header leaves its first column untitled, as R and pandas save row names."""
+    return columns[0] == "column 1" and "column 2" not in columns
+
+
 def head_of(table: pl.DataFrame) -> list[Row]:
     """A table's first rows as text, as `Grid.head` gives them."""
     rows = []
     for number, *values in table.head(min(HEAD_ROWS, 20 + HEAD_CELLS // table.width)).rows():
-        cells = [
-            "" if value is None or value != value else str(as_typed(value)) for value in values
-        ]
-        while cells and not cells[-1]:
-            cells.pop()
+        cells = _trimmed(
+            ["" if value is None or value != value else str(as_typed(value)) for value in values]
+        )
         rows += [Row(number, cells)] if cells else []
     return rows

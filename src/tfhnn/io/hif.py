@@ -15,6 +15,7 @@ from tfhnn.io.grid import ROW
 from tfhnn.io.memberships import as_ids
 from tfhnn.io.records import NO_TABLE, as_text, flat, records_table
 
+DIRECTED = "the hypergraph is directed. Heads and tails are both read as members"
 _XGI_DATA = "node-data", "edge-data"
 _FIELDS = {
     "nodes": {"node", "weight", "attrs"},
@@ -92,8 +93,7 @@ def hif_memberships(document: Any, weighted: bool, keep: str | None) -> pl.DataF
     """The rows that `assemble` takes, with the edge attribute `keep` as `kept`."""
     nodes, edges, incidences = (_records(document, section) for section in _FIELDS)
     if document.get("network-type") == "directed" or any("direction" in i for i in incidences):
-        message = "the hypergraph is directed. Heads and tails are both read as members"
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warnings.warn(DIRECTED, DataWarning, stacklevel=2)
     rows = pl.DataFrame(
         {
             "group": pl.Series([None] * len(nodes), dtype=pl.String).append(

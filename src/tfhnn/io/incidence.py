@@ -8,7 +8,7 @@ import polars as pl
 
 from tfhnn.errors import AmbiguityError, InputError
 from tfhnn.inputs import names
-from tfhnn.io.grid import ROW, Grid, columns_of
+from tfhnn.io.grid import ROW, Grid, columns_of, starts_untitled
 from tfhnn.io.memberships import as_ids
 from tfhnn.io.options import Options
 from tfhnn.io.reading import Reading
@@ -68,7 +68,7 @@ def _without_margins(
 
 def _names_rows(table: pl.DataFrame, every: list[str]) -> bool:
     """Whether the first column holds names: it has no title, or cannot hold entries."""
-    if every[0] == "column 1" and "column 2" not in every:
+    if starts_untitled(every):
         return True
     first = as_ids(table[every[0]], text=True).drop_nulls().str.to_lowercase()
     numbers = first.cast(pl.Float64, strict=False)

@@ -9,14 +9,14 @@ import scipy.sparse as sp
 from tfhnn.errors import DataWarning, InputError, require
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.inputs import feature_matrix
+from tfhnn.io.hif import DIRECTED
 
 
 def from_xgi(H: Any) -> Hypergraph:
     """Convert an ``xgi.Hypergraph``, with its ids, its order and its edges' ``weight``."""
     _check_type(H, "xgi")
     if hasattr(H.edges, "dimembers"):
-        message = "the hypergraph is directed. Heads and tails are both read as members"
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warnings.warn(DIRECTED, DataWarning, stacklevel=2)
     weights = [H.edges[edge].get("weight", 1) for edge in H.edges]
     return Hypergraph(H.edges.members(dtype=dict), nodes=H.nodes, weights=weights)
 

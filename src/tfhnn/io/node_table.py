@@ -14,7 +14,7 @@ from tfhnn.inputs.columns import copies_of_labels
 from tfhnn.inputs.labels import by_node
 from tfhnn.inputs.names import find_column, flag
 from tfhnn.io import arrays, hif
-from tfhnn.io.grid import ROW, Grid, columns_of
+from tfhnn.io.grid import ROW, Grid, columns_of, starts_untitled
 from tfhnn.io.guess.columns import likeliest_ids
 from tfhnn.io.memberships import as_ids
 from tfhnn.io.options import Options
@@ -67,8 +67,7 @@ class NodeTable:
     def columns(self) -> list[str]:
         """All but the ids, and the row numbers that R and pandas save under no name."""
         every = columns_of(self.table)
-        numbered = every[0] == "column 1" and "column 2" not in every
-        return [name for name in every[numbered:] if name != self.id_column]
+        return [name for name in every[starts_untitled(every) :] if name != self.id_column]
 
     def find(self, given: Sequence[str]) -> list[str]:
         return names.select_all(columns_of(self.table), map(str, given))

@@ -36,7 +36,9 @@ def group_layout(rows: list[Row], said: Options, mark: str) -> Layout:
             return Layout(said.format, header, True)
         if names.matching(header.cells[:1], names.KEY):
             return Layout("named-lines", header, True)
-        return Layout("lines" if are_lines(below) else None, header, True, not are_lines(below))
+        if are_lines(below):
+            return Layout("lines", header, True)
+        return Layout(None, header, True, unclear=True)
     if given := [name for name in said.named if not names.is_position(name)]:
         found = f"The first row is {examples(rows[0].cells, 8)}. Check their spelling"
         raise InputError(f"no header has the columns {examples(given)}. {found}")

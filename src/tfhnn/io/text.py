@@ -58,10 +58,8 @@ def _check_western(data: bytes, stray: int) -> None:
     plausible = any(sample.decode(f["encoding"] or "", "replace") == western for f in close)
     row = data.count(b"\n", 0, stray) + 1
     rest = data.decode(errors="ignore")  # its letters beyond ASCII were valid UTF-8
-    if (
-        3 * (len(rest.encode()) - len(rest)) >= len(data) - len(rest.encode())
-        and not rest.isascii()
-    ):
+    n_valid = len(rest.encode())
+    if not rest.isascii() and 3 * (n_valid - len(rest)) >= len(data) - n_valid:
         cures = {"UTF-8 with each stray byte spelled out": {"encoding": "utf-8:backslashreplace"}}
         why = f"it is UTF-8 but for stray bytes, the first in row {row}. Correct them"
         raise AmbiguityError(why, cures | {"another encoding": {"encoding": best}})

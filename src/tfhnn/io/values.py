@@ -117,8 +117,9 @@ def fault(table: pl.DataFrame, name: str, bad: pl.Series, why: str) -> str | Non
 def as_times(table: pl.DataFrame, name: str) -> pl.Series | None:
     """A column of dates as seconds since 1970, or None if it holds none."""
     times = as_dates(table, name) if table[name].dtype == pl.String else table[name]
-    dated = times is not None and times.dtype in (pl.Date, pl.Datetime)
-    return times.dt.epoch("us") / 1e6 if times is not None and dated else None
+    if times is None or times.dtype not in (pl.Date, pl.Datetime):
+        return None
+    return times.dt.epoch("us") / 1e6
 
 
 def as_dates(table: pl.DataFrame, name: str) -> pl.Series | None:

@@ -18,12 +18,18 @@ def check_columns(table: pl.DataFrame, columns: Columns, said: Options, scope: l
     """Stop where the contents contradict a part of the reading that was guessed."""
     if not (said.lists or said.list_separator):
         _check_lists(table, columns, scope)
-    if columns.groups and not said.group_column:
-        _check_key(table, columns, scope)
-    key, every = scope + columns.groups, columns_of(table)
-    others = [name for name in every if name not in key + columns.members]
-    if columns.groups and others and not (columns.by_row or columns.group_lists):
-        sample, member = whole_groups(table, key), columns.members[0]
+    key = scope + columns.groups
+    if columns.by_row and columns.groups and not said.group_column:
+        _check_row_names(table, columns, key)
+    others = [name for name in columns_of(table) if name not in key + columns.members]
+    if columns.by_row or not (columns.groups and others):
+        return
+    if said.group_column and columns.group_lists:
+        return
+    sample, member = whole_groups(table, key), columns.members[0]
+    if not said.group_column:
+        _check_key(sample, columns, key, others)
+    if not columns.group_lists:
         _check_rivals(sample, key, member, others, said)
         if said.weighted and said.weight_column is None:
             _check_absences(sample, key, member, others)
@@ -75,20 +81,17 @@ def _check_absences(sample: pl.DataFrame, key: list[str], member: str, others: l
             raise AmbiguityError(f"every {key[-1]!r} has a row for every {member!r}", cures)
 
 
-def _check_key(table: pl.DataFrame, columns: Columns, scope: list[str]) -> None:
+def _check_row_names(table: pl.DataFrame, columns: Columns, key: list[str]) -> None:
+    """Stop where a row holds a whole group, and the column guessed to name it does not."""
+    name = key[-1]
+    repeats = table.filter(pl.struct(key).is_duplicated()).unique([*key, *columns.members])
+    if name != "group" and repeats.select(key).is_duplicated().any():
+        cures = {"a group in each row": {"format": "lists"}, "one group": {"group_column": name}}
+        raise AmbiguityError(f"rows that list other members have the same {name!r}", cures)
+
+
+def _check_key(sample: pl.DataFrame, columns: Columns, key: list[str], others: list[str]) -> None:
     """Stop where a column of groups that was guessed may be only a part of their key."""
-    key, name = [*scope, *columns.groups], columns.groups[-1]
-    if columns.by_row:
-        repeats = table.filter(pl.struct(key).is_duplicated()).unique([*key, *columns.members])
-        if name != "group" and repeats.select(key).is_duplicated().any():
-            cures = {
-                "a group in each row": {"format": "lists"},
-                "one group": {"group_column": name},
-            }
-            raise AmbiguityError(f"rows that list other members have the same {name!r}", cures)
-        return
-    others = [other for other in columns_of(table) if other not in key + columns.members]
-    sample = whole_groups(table, key) if others else table.clear()
     scattered, member = not stand_together(sample, key), columns.members[0]
     for other in (name for name in others if scattered or names.kind_of(name) == ""):
         whole = [*key, other]
@@ -97,7 +100,7 @@ def _check_key(table: pl.DataFrame, columns: Columns, scope: list[str]) -> None:
         is_kind = names.kind_of(other) == "" and varies(sample, [member], other)
         if splits and (is_kind or (scattered and stand_together(sample, whole))):
             keys = {"separate groups": [other, *columns.groups], "one group": columns.groups}
-            why = f"the same {name!r} comes back with another {other!r}"
+            why = f"the same {key[-1]!r} comes back with another {other!r}"
             raise AmbiguityError(why, {meaning: {"group_column": k} for meaning, k in keys.items()})
 
 

@@ -82,8 +82,8 @@ def _named(
         used = {*key, *members, *taken}
         return [name for name in every if name not in used]
 
-    if not members and not is_matrix(head_of(table.select(ROW, *names.numbered(free())))):
-        members = names.numbered(free())
+    if not members and (family := names.numbered(free())):
+        members = [] if is_matrix(head_of(table.select(ROW, *family))) else family
     if not key and keyed:  # a column of groups is mostly filled, or else merged downwards
         empty = [n for n in free() if 2 * table[n].count() < len(table) and table[n][0] is None]
         filled = [name for name in free() if name not in empty or name == "group"]
@@ -128,8 +128,8 @@ def _lists(
 
 def _names_rows(table: pl.DataFrame, key: str, members: list[str]) -> bool:
     """Where a row holds a whole group, a column with gaps or with counts does not name it."""
-    sizes = table.select(pl.sum_horizontal(pl.col(members).is_not_null()).cast(pl.String))
-    counts = len(members) > 1 and (as_ids(table[key], text=True) == sizes.to_series()).all()
+    size = pl.sum_horizontal(pl.col(members).is_not_null()).cast(pl.String)
+    counts = len(members) > 1 and (as_ids(table[key], text=True) == table.select(size)[:, 0]).all()
     return key == "group" or not (table[key].has_nulls() or counts)
 
 

@@ -112,8 +112,10 @@ def is_header_of_nodes(top: Row, below: list[Row], hg: Hypergraph | None) -> boo
     """A row that is neither is a header if it is no node, or unlike values that keep recurring."""
     if are_nodes(hg, top.cells[:1]):
         return False
-    if clashes(top, below) or len(top.cells) == 1 or any(fits(top.cells, below)):
-        return clashes(top, below)
+    if clashes(top, below):
+        return True
+    if len(top.cells) == 1 or any(fits(top.cells, below)):
+        return False
     return hg is not None or 2 * len({row.cells[-1] for row in below}) <= len(below) or None
 
 
