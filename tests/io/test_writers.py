@@ -17,7 +17,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=4
 AWKWARD = ["007", "7", "NA", "null", "1e3", "9" * 23, "New York", "-1", "=1+1", "'=1", "'-1", "@a"]
 texts = st.sampled_from(AWKWARD) | st.text(
     "ab1é捍 ,;|\t\n\"'=-#\\[", min_size=1, max_size=6
-).filter(lambda text: text == text.strip() and not {*"\t\n"} <= {*text})
+).filter(lambda text: text == text.strip())
 weights = st.sampled_from([1.0, 1.234, 0.1, 1e-30, 2500.0])
 TABLES = ["a.csv", "a.tsv", "a.csv.gz", "a.parquet", "a.json"]
 
@@ -37,6 +37,16 @@ def contents(hg):
     H = hg.incidence().toarray()
     members = [{hg.nodes[i]: column[i] for i in np.flatnonzero(column)} for column in H.T]
     return set(hg.nodes), list(hg.hyperedge_ids), hg.weights.tolist(), members
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv"])
+@settings(seeded, max_examples=150)
+@given(data=st.data())
+def test_ids_made_of_separators_and_quotes_come_back(tmp_path_factory, name, data):
+    ids = st.text('ab1 ,\t\n"', min_size=1, max_size=6).filter(lambda text: text == text.strip())
+    groups = data.draw(st.dictionaries(ids, st.sets(ids, min_size=1, max_size=3), max_size=4))
+    tfhnn.write_hypergraph(Hypergraph(groups), path := tmp_path_factory.getbasetemp() / name)
+    assert contents(tfhnn.read_hypergraph(path)) == contents(Hypergraph(groups))
 
 
 @pytest.mark.parametrize("name", TABLES)

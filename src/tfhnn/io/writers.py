@@ -184,9 +184,16 @@ def _csv(frame: pl.DataFrame, separator: str) -> Iterator[str]:
         frame = frame.with_columns(pl.Series(name, [*map(spell, distinct), "null"]).gather(codes))
     frame = frame.with_columns(escaped(pl.col(pl.String)))
     frame.columns = pl.select(escaped(pl.lit(pl.Series(frame.columns)))).to_series().to_list()
+    # A quoted tab may look like two rows of a file that quotes nothing, unless all text is quoted.
+    texts = frame.select(pl.col(pl.String)) if separator == "\t" else []
+    has_tabs = any(column.str.contains("\t", literal=True).any() for column in texts)
     step = max(1, CHUNK_CELLS // frame.width)
     for start in range(0, max(1, frame.height), step):
-        yield frame.slice(start, step).write_csv(separator=separator, include_header=start == 0)
+        yield frame.slice(start, step).write_csv(
+            separator=separator,
+            include_header=start == 0,
+            quote_style="non_numeric" if has_tabs else "necessary",
+        )
 
 
 @contextmanager

@@ -1,8 +1,10 @@
 """Guesses about rows: what separates cells, and which rows are a title, a header or totals."""
 
+import csv
 import math
 import re
 from collections.abc import Sequence
+from io import StringIO
 
 import polars as pl
 
@@ -29,6 +31,11 @@ def guess_separator(data: bytes) -> str:
         return "::" if mostly("::" in word for word in sample.split()) else " "
     if len(marks) == 1:
         return marks[0]
+    for mark in marks:  # the only mark in a header, if every row keeps to the header's width
+        if re.match(rf'"?\w+"?({re.escape(mark)}"?\w+"?)+\n', sample):
+            rows = list(csv.reader(StringIO(sample), delimiter=mark))
+            if len({len(row) for row in rows[:-1]}) == 1:  # the sample may cut the last short
+                return mark
     from clevercsv.consistency import ConsistencyDetector  # slow to import, and seldom needed
     from clevercsv.dialect import SimpleDialect
 
@@ -41,10 +48,11 @@ def is_quoted(data: bytes, separator: str) -> bool:
     """Tab-separated files often quote nothing. Then a mark closes mid-cell or swallows a row."""
     if separator != "\t" or b'"' not in data:
         return True
+    quoted_header = re.match(rb'"[^"\t\n]*"(\t"[^"\t\n]*")*\n', data)
     for cell in re.finditer(rb'(?m)(?:^|\t)"((?:[^"]|"")*+)(" *(?=\t|$))?', data):
         if not cell[2]:
             return False
-        if b"\n" in cell[1] and b"\t" in cell[1]:
+        if b"\n" in cell[1] and b"\t" in cell[1] and not quoted_header:
             span = data[data.rfind(b"\n", 0, cell.start()) + 1 : data.find(b"\n", cell.end())]
             n_tabs = {line.count(b"\t") for line in span.split(b"\n")}
             if len(n_tabs) == 1:
