@@ -4,7 +4,6 @@ from importlib.util import find_spec
 
 NEEDS = {
     "torch": ["nn", "reproduce", "propagation/device.py"],
-    "matplotlib": ["reproduce"],
     "dask": ["propagation/cluster.py"],
 }
 collect_ignore = [

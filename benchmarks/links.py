@@ -19,7 +19,7 @@ from sklearn.metrics import roc_auc_score
 import tfhnn
 from tfhnn import LinkPredictor, TFHNNLinkPredictor, sample_negatives, split_hyperedges
 from tfhnn.io import read_times
-from tfhnn.links.completion import leave_one_out
+from tfhnn.links.candidates import leave_one_out
 
 
 def task(data, seed):

@@ -31,7 +31,7 @@ def run(data, share, seed):
     weighted = estimate_member_weights(noisy, data.features)
     auc = roc_auc_score(is_true, weighted.member_weights) if share else np.nan
     parts, model = split(len(data.labels), seed), NodeClassifier(random_state=seed)
-    with patch("tfhnn.nodes.search.WEIGHING_LABELS", np.inf):
+    with patch("tfhnn.features.search.WEIGHING_LABELS", np.inf):
         forced = [accuracy(model, replace(data, hypergraph=hg), parts) for hg in (noisy, weighted)]
     default = accuracy(model, replace(data, hypergraph=noisy), parts)
     return auc, *forced, default, model.summary_.settings["weigh_members"]

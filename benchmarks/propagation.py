@@ -16,7 +16,7 @@ import torch
 from common import best_time, header, load, row
 
 import tfhnn
-from tfhnn.jit import default_threads
+from tfhnn._runtime.threads import default_threads
 from tfhnn.propagation.polynomial import make_schedule
 
 warnings.filterwarnings("ignore", "Sparse")

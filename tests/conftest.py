@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tfhnn import datasets, jit
+from tfhnn import datasets
 
 
 @pytest.fixture(scope="session")
@@ -11,9 +11,3 @@ def public():
     if not os.environ.get("TFHNN_DATA"):
         pytest.skip("TFHNN_DATA is not set")
     return datasets.load
-
-
-@pytest.fixture(params=["plain", "compiled"])
-def form(request, monkeypatch):
-    """Send every job, whatever its size, to the plain forms, and then to the kernels."""
-    monkeypatch.setattr(jit, "spared", lambda work: request.param == "plain")

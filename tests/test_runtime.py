@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import tfhnn
-from tfhnn import Hypergraph, InputError, matrices, memory
+from tfhnn import Hypergraph, InputError
+from tfhnn._runtime import memory
+from tfhnn.features import matrices
 
 FORKING = """
 import os, signal, sys
@@ -31,7 +33,7 @@ if os.fork() == 0:
 os.wait()
 """
 KERNEL = """
-from tfhnn.jit import kernel
+from tfhnn._runtime.jit import kernel
 
 @kernel
 def double(x):

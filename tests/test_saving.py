@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 
 import tfhnn
-from tfhnn import Hypergraph, InputError, archive
+from tfhnn import Hypergraph, InputError
+from tfhnn.persistence import archive
 
 FIXTURES = Path(__file__).parent / "fixtures"
 KINDS = [

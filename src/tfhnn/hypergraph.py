@@ -11,7 +11,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 
-from tfhnn.errors import InputError, examples
+from tfhnn._typing import Doubles, Indices
+from tfhnn.exceptions import InputError, examples
 
 MAX_SIZE = 2**31 - 1  # nodes, hyperedges or memberships: the kernels use 32-bit indices
 
@@ -62,8 +63,8 @@ class Hypergraph:
     hyperedge_ids: Sequence[Any]
     offsets: NDArray[np.int32]
     members: NDArray[np.int32]
-    weights: NDArray[np.float64]
-    member_weights: NDArray[np.float64] | None
+    weights: Doubles
+    member_weights: Doubles | None
 
     def __init__(
         self,
@@ -183,7 +184,7 @@ class Hypergraph:
         return np.diff(self.offsets)
 
     @property
-    def degrees(self) -> NDArray[np.float64]:
+    def degrees(self) -> Doubles:
         """For each node, the total weight of the hyperedges that hold it."""
         return self.incidence() @ self.weights
 
@@ -203,14 +204,14 @@ class Hypergraph:
     def _position(self) -> dict[Any, int]:
         return dict(zip(self.nodes, range(self.n_nodes), strict=True))
 
-    def find(self, ids: Sequence[Any]) -> NDArray[np.intp]:
+    def find(self, ids: Sequence[Any]) -> Indices:
         """The position of each id in `nodes`, or -1 where it is no node."""
         try:
             return np.fromiter(map(self._position.get, ids, [-1] * len(ids)), np.intp, len(ids))
         except TypeError as error:
             raise InputError(f"ids must be hashable, as text and numbers are: {error}") from error
 
-    def positions(self, ids: Sequence[Any], cure: str = "Check the spelling") -> NDArray[np.intp]:
+    def positions(self, ids: Sequence[Any], cure: str = "Check the spelling") -> Indices:
         """The position of each id in `nodes`. An unknown id is an error."""
         found = self.find(ids)
         if (found < 0).any():
@@ -232,7 +233,7 @@ class Hypergraph:
         """This hypergraph with each node under its new name. A node that has none keeps its id."""
         return self._on_nodes([names.get(node, node) for node in self.nodes], self.incidence())
 
-    def reordered(self, order: NDArray[np.intp]) -> "Hypergraph":
+    def reordered(self, order: Indices) -> "Hypergraph":
         """This hypergraph with the node at position ``order[i]`` moved to position ``i``."""
         if np.array_equal(order, np.arange(self.n_nodes)):
             return self
@@ -297,7 +298,7 @@ def _keyed(values: Any) -> Any:
     return values if counts_rows else values.to_dict()
 
 
-def _flatten(hyperedges: Any) -> tuple[list[Any], NDArray[np.intp]]:
+def _flatten(hyperedges: Any) -> tuple[list[Any], Indices]:
     """All members in one list, and where each hyperedge starts in it."""
     if sp.issparse(hyperedges) or hasattr(hyperedges, "columns"):
         raise InputError(
@@ -351,7 +352,7 @@ def _as_ids(values: Any, name: str, repeats: bool = False) -> Sequence[Any]:
     return ids
 
 
-def _check_weights(values: Any, name: str) -> NDArray[Any]:
+def _check_weights(values: Any, name: str) -> np.ndarray:
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must all be numbers, found {examples(array.ravel().tolist())}")

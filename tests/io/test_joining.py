@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from tfhnn import DataWarning, InputError
 from tfhnn.cli import files
-from tfhnn.inputs import FeatureEncoder, feature_matrix
+from tfhnn.preprocessing.encoder import FeatureEncoder, feature_matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore::tfhnn.DataWarning")
 

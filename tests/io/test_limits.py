@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from tfhnn import InputError, read_features, read_hypergraph
-from tfhnn.io import files
+from tfhnn.io.formats import files
 
 
 def test_a_huge_file_is_refused_unread(saved):

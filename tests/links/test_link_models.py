@@ -7,14 +7,12 @@ from sklearn.base import clone
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import tfhnn
-from tfhnn import Hypergraph, InputError, evaluate_links, jit
+from tfhnn import Hypergraph, InputError, evaluate_links
+from tfhnn._runtime import jit
 from tfhnn.datasets import make_communities
-from tfhnn.inputs import FeatureEncoder
-from tfhnn.links.describe import describe
 from tfhnn.links.index import Index
-from tfhnn.links.shortlists import shortlists
-from tfhnn.links.traits import Traits
-from tfhnn.metrics import auc, average_precision
+from tfhnn.nn.deepset import auc
+from tfhnn.preprocessing.encoder import FeatureEncoder
 
 DATA = make_communities(300, 700, n_classes=30, n_features=30, mean_size=3, purity=0.95)
 HG = DATA.hypergraph

@@ -12,8 +12,9 @@ from sklearn.metrics import f1_score
 from sklearn.utils.validation import check_is_fitted
 
 import tfhnn
-from tfhnn import Hypergraph, InputError, matrices
+from tfhnn import Hypergraph, InputError
 from tfhnn.datasets import make_communities, split
+from tfhnn.features import matrices
 
 DATA = make_communities(800, 1600, purity=0.8)
 HG, X, Y = DATA.hypergraph, DATA.features, DATA.labels

@@ -10,11 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 from tfhnn import Hypergraph, NodeClassifier, estimate_member_weights
 from tfhnn.datasets import Dataset, make_communities, split
-from tfhnn.learners.folds import Folds
-from tfhnn.nodes.base import Labels
+from tfhnn.model_selection.folds import Folds, Labels
 from tfhnn.nodes.explanation import split_evidence
-from tfhnn.nodes.neighbours import Neighbourhood
-from tfhnn.nodes.stack import Sources, _held_out_opinions
 
 RANDOM_GROUPS = make_communities(1200, 1200, purity=0).hypergraph
 
@@ -164,7 +161,7 @@ def test_the_top_hyperedge_matters_more_than_a_random_one(data):
 
 def test_estimated_weights_match_a_direct_computation(form):
     hg, H, weights = random_case(1)
-    from tfhnn.agreement import SHARPNESS, by_agreement
+    from tfhnn.features.member_weights import SHARPNESS
 
     X = np.random.default_rng(0).normal(size=(len(H), 5))
     X /= np.linalg.norm(X, axis=1, keepdims=True)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from tfhnn import jit, propagate
+from tfhnn import propagate
+from tfhnn._runtime import jit
 from tfhnn.propagation import local, tiles
 
 

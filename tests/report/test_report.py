@@ -8,7 +8,7 @@ from sklearn.metrics import confusion_matrix, silhouette_score
 
 from tfhnn import Hypergraph, InputError, NodeClassifier
 from tfhnn.report import write_report
-from tfhnn.report.layout import before_and_after
+from tfhnn.report.projection import before_and_after
 
 TRAP = '"></title></td><script>alert(1)</script>'
 

@@ -3,7 +3,7 @@ import pytest
 import scipy.sparse as sp
 
 from tfhnn import Hypergraph, InputError
-from tfhnn.reproduce.ablations import propagated
+from tfhnn.reproduce.ablations import ablated
 from tfhnn.reproduce.settings import default_settings
 
 HG = Hypergraph([[0, 1, 2], [2, 3], [2, 3], [1, 3, 4]], nodes=range(6))
@@ -30,11 +30,11 @@ WANTED = {
 @pytest.mark.parametrize("model", WANTED)
 def test_ablations_match_their_dense_forms(model, form):
     settings = default_settings("nodes", model, "cora-ca")
-    Z = propagated(model, HG, form(X), n_hops=settings["n_hops"], alpha=settings["alpha"])
+    Z = ablated(model, HG, form(X), n_hops=settings["n_hops"], alpha=settings["alpha"])
     np.testing.assert_allclose(Z, WANTED[model], atol=1e-5)
 
 
 def test_a_clique_expansion_too_large_to_hold_is_refused():
     hg = Hypergraph([range(50_000)])
     with pytest.raises(InputError, match="Leave out the model 'unweighted'"):
-        propagated("unweighted", hg, np.ones((50_000, 1)), n_hops=1, alpha=0.0)
+        ablated("unweighted", hg, np.ones((50_000, 1)), n_hops=1, alpha=0.0)

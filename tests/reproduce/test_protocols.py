@@ -5,10 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tfhnn.reproduce.fitting import Trial
+
 torch = pytest.importorskip("torch")
 
-from tfhnn import Hypergraph, InputError, datasets  # noqa: E402
-from tfhnn.reproduce import links, nodes  # noqa: E402
+from tfhnn import (
+    Hypergraph,
+    InputError,
+    datasets,  # noqa: E402
+)
+from tfhnn.reproduce import (
+    links,
+    nodes,  # noqa: E402
+)
 from tfhnn.reproduce.fitting import Hardware  # noqa: E402
 from tfhnn.reproduce.settings import default_settings  # noqa: E402
 
@@ -22,7 +31,7 @@ def test_test_labels_change_nothing_but_the_test_accuracy(model):
     labels, (*_, test) = DATA.labels.copy(), datasets.split(160, 0)
     labels[test] = (labels[test] + 1) % 3
     before, after = (
-        nodes.measure(model, data, 0, settings, CPU)
+        nodes.measure(Trial(model, data, 0, settings, CPU))
         for data in (DATA, replace(DATA, labels=labels))
     )
     assert all(before[key] == after[key] for key in ("validation", "best_epoch"))
@@ -32,10 +41,10 @@ def test_test_labels_change_nothing_but_the_test_accuracy(model):
 def test_no_copy_of_a_test_hyperedge_is_seen_and_no_test_negative_is_real():
     task = links.Task(Hypergraph(2 * DATA.hypergraph.hyperedges), seed=0)
     seen, real = set(task.seen.hyperedges), set(DATA.hypergraph.hyperedges)
-    assert not seen & set(task.test.real.hyperedges)
-    assert seen == {*task.train().real.hyperedges, *task.validation.real.hyperedges}
-    assert not real & set(task.test.fake.hyperedges)
-    assert task.test.fake.n_hyperedges == 5 * task.test.real.n_hyperedges
+    assert not seen & set(task.test.positives.hyperedges)
+    assert seen == {*task.train().positives.hyperedges, *task.validation.positives.hyperedges}
+    assert not real & set(task.test.negatives.hyperedges)
+    assert task.test.negatives.n_hyperedges == 5 * task.test.positives.n_hyperedges
 
 
 @pytest.mark.parametrize("model", ["tfhnn", "deep-hgnn"])
@@ -44,7 +53,7 @@ def test_link_models_learn_that_a_group_has_one_class(model):
     data = replace(data, features=np.eye(4, dtype=np.float32)[data.labels])
     settings = default_settings("links", model, "own")
     settings |= {"max_epochs": 60, "dropout": 0.0, "head_hidden": 32, "learning_rate": 0.003}
-    assert links.measure(model, data, 0, settings, CPU)["test"] > 75
+    assert links.measure(Trial(model, data, 0, settings, CPU))["test"] > 75
 
 
 def test_too_few_groups_for_a_link_experiment():

@@ -6,14 +6,19 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
+from tfhnn.reproduce.fitting import build_network
+
 torch = pytest.importorskip("torch")
 
 from torch.nn import functional as F  # noqa: E402
 
 from tfhnn.nn.training import seeded  # noqa: E402
 from tfhnn.reproduce import catalogue  # noqa: E402
-from tfhnn.reproduce.rivals import RIVALS, hypergcl  # noqa: E402
-from tfhnn.reproduce.rivals.aggregation import Sparse, chain  # noqa: E402
+from tfhnn.reproduce.rivals import (
+    RIVALS,
+    hypergcl,  # noqa: E402
+)
+from tfhnn.reproduce.rivals.aggregation import Sparse, chain
 
 N, WIDTH, OUTPUTS = 9, 6, 3
 # A repeated hyperedge, one with a single member, and node 8 in none.
@@ -151,7 +156,9 @@ def _seed():
 
 
 def build(name, settings, form=np.asarray):
-    net = RIVALS[name](sp.csc_array(BARE.double().numpy()), form(X.numpy()), OUTPUTS, **settings)
+    net = build_network(
+        name, sp.csc_array(BARE.double().numpy()), form(X.numpy()), OUTPUTS, settings
+    )
     for weight in net.parameters():  # so that no bias is 0 and no scale is 1
         weight.data += 0.2 * torch.randn_like(weight)
     return net.eval()
@@ -208,8 +215,9 @@ def test_hypergcl_steps_its_generator_apart_from_its_classifier():
 
 
 def test_attention_survives_scores_far_apart():
-    net = RIVALS["allsettransformer"](
-        sp.csc_array(BARE.numpy()), 1e4 * X.numpy(), OUTPUTS, heads=2, head_width=3, dropout=0.0
+    settings = {"heads": 2, "head_width": 3}
+    net = build_network(
+        "allsettransformer", sp.csc_array(BARE.numpy()), 1e4 * X.numpy(), OUTPUTS, settings
     )
     net().sum().backward()
     assert all(weight.grad.isfinite().all() for weight in net.parameters())

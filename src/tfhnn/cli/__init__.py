@@ -8,12 +8,12 @@ from io import TextIOWrapper
 from typing import NoReturn
 
 from tfhnn import __version__
+from tfhnn._runtime.devices import is_out_of_memory
 from tfhnn.cli import classify, demo, explain, graphs, info, link, predict, propagate, reproduce
 from tfhnn.cli.messages import say, silence, telling
 from tfhnn.cli.options import Parser
 from tfhnn.cli.paths import check_paths, spooling_pipes
-from tfhnn.devices import is_out_of_memory
-from tfhnn.errors import AmbiguityError, TFHNNError
+from tfhnn.exceptions import AmbiguityError, TFHNNError
 
 COMMANDS = (demo, classify, predict, explain, link, graphs, propagate, info, reproduce)
 

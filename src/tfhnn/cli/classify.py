@@ -3,13 +3,12 @@ from contextlib import suppress
 from typing import Any
 
 import tfhnn
-from tfhnn import jit
 from tfhnn.cli import cluster, files, models, options
 from tfhnn.cli.messages import say
-from tfhnn.errors import InputError, check_number
+from tfhnn.exceptions import InputError, check_number
 
 
-def add_command(commands: Any) -> None:
+def add_command(commands: options.Commands) -> None:
     parser = options.add_parser(commands, "classify", run, "label the members of groups")
     options.add_groups(parser)
     files.add_labels_options(parser)
@@ -21,12 +20,8 @@ def add_command(commands: Any) -> None:
 
 def add_prediction_options(parser: ArgumentParser) -> None:
     options.add_output(parser)
-    parser.add_argument(
-        "--coverage",
-        type=float,
-        metavar="SHARE",
-        help="add a column of possible labels that holds the true one this often, such as 0.9",
-    )
+    text = "add a column of possible labels that holds the true one this often, such as 0.9"
+    parser.add_argument("--coverage", type=float, metavar="SHARE", help=text)
     cluster.add_scheduler(parser)
 
 
@@ -47,7 +42,7 @@ def run(args: Namespace) -> None:
     elif labels is None:
         raise InputError("there are no labels to learn from. Give --labels FILE or --label-column")
     say(f"{hg!r} with {len(labels):,} labels")
-    with cluster.on_cluster(args.scheduler, X) as held, jit.sparing(hg, limit=jit.SMALL_ONCE):
+    with cluster.on_cluster(args.scheduler, X) as held:
         model.fit(hg, held, labels, validation, exact_labels=args.exact_labels)
     say(model.summary_ or "There are too few labels to estimate the accuracy.")
     if data is not None and test is not None:
@@ -59,7 +54,7 @@ def run(args: Namespace) -> None:
     if args.report:
         from tfhnn.report import write_report
 
-        with jit.sparing(hg, limit=jit.SMALL_ONCE), suppress(BrokenPipeError):
+        with suppress(BrokenPipeError):
             write_report(args.report, model, hg, X)
     write_predictions(model, hg.nodes, model.infer(), args)
 

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tfhnn.errors import InputError, require
+from tfhnn.exceptions import InputError, require
 
 
 def add_scheduler(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--scheduler", metavar="ADDRESS", help="a Dask scheduler whose workers hold the features"
-    )
+    text = "a Dask scheduler whose workers hold the features"
+    parser.add_argument("--scheduler", metavar="ADDRESS", help=text)
 
 
 @contextmanager

@@ -1,23 +1,22 @@
 import shlex
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 from tfhnn.cli import options
 from tfhnn.cli.messages import say
-from tfhnn.errors import InputError
+from tfhnn.exceptions import InputError
 
 DEPARTMENTS = ("bakery", "garden", "toys")
 
 
-def add_command(commands: Any) -> None:
+def add_command(commands: options.Commands) -> None:
     parser = options.add_parser(commands, "demo", run, "write a small example, and classify it")
     parser.add_argument("folder", metavar="FOLDER", nargs="?", default="tfhnn-demo")
 
 
 def run(args: Namespace) -> None:
     """Write generated shopping baskets as ordinary files, and find each product's department."""
-    from tfhnn.atomic import replacing
+    from tfhnn._runtime.atomic import replacing
     from tfhnn.cli import build_parser
 
     folder, texts = Path(args.folder), _example()

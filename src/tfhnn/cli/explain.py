@@ -1,13 +1,11 @@
 from argparse import Namespace
-from typing import Any
 
 import tfhnn
-from tfhnn import jit
 from tfhnn.cli import models, options
 from tfhnn.cli.messages import say
 
 
-def add_command(commands: Any) -> None:
+def add_command(commands: options.Commands) -> None:
     parser = options.add_parser(commands, "explain", run, "show what speaks for a node's label")
     parser.add_argument("saved", metavar="MODEL", help="a file written by `classify --save`")
     parser.add_argument("node", metavar="NODE")
@@ -17,12 +15,10 @@ def add_command(commands: Any) -> None:
 
 def run(args: Namespace) -> None:
     """List the groups and the neighbours that speak most for a node's predicted label."""
-    from tfhnn.inputs.tables import as_nodes
-    from tfhnn.io import write_table
+    from tfhnn.preprocessing.tables import as_nodes
 
     model = models.load_model(args.saved, tfhnn.NodeClassifier, "`tfhnn classify --model auto`")
-    with jit.sparing(model.hypergraph_, limit=jit.SMALL_ONCE):
-        why = model.explain(as_nodes(model.hypergraph_, [args.node])[0], args.k)
+    why = model.explain(as_nodes(model.hypergraph_, [args.node])[0], args.k)
     say(
         f"{why.node}: {why.label} with probability {why.probability:.2f}. "
         f"The evidence is {why.evidence:.3g}, of which {why.own:.3g} is its own."
@@ -30,4 +26,4 @@ def run(args: Namespace) -> None:
     ranked = why.hyperedges + why.neighbours
     kinds = ["group"] * len(why.hyperedges) + ["neighbour"] * len(why.neighbours)
     ids, amounts = [str(name) for name, _ in ranked], [round(value, 6) for _, value in ranked]
-    write_table({"kind": kinds, "id": ids, "contribution": amounts}, args.output)
+    tfhnn.io.write_table({"kind": kinds, "id": ids, "contribution": amounts}, args.output)

@@ -3,49 +3,35 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tfhnn
 from tfhnn.cli.messages import say
-from tfhnn.errors import AmbiguityError, InputError
+from tfhnn.exceptions import AmbiguityError
+from tfhnn.io.options import FORMATS, LISTS, Options
 
 if TYPE_CHECKING:
     from tfhnn.datasets import Dataset
     from tfhnn.hypergraph import Hypergraph
 
-_FORMATS = (
-    *("memberships", "lists", "lines", "named-lines", "counted-lines", "matrix", "incidence"),
-    *("gmt", "hmetis", "hif"),
-)
 _COLUMN_OPTIONS = ("group_column", "member_column", "list_separator", "lists")
-_LAYOUT_OPTIONS = (
-    "format",
-    "weight_column",
-    "exclude",
-    "header",
-    "skip_rows",
-    "separator",
-    "sheet",
-)
-_GROUPS_OPTIONS = (*_COLUMN_OPTIONS, *_LAYOUT_OPTIONS, "weighted", "missing", "decimal", "encoding")
 
 
 class Inputs(NamedTuple):
     hg: Hypergraph
     X: Any
-    labels: dict[Any, Any] | None
+    labels: dict | None
 
 
 def add_groups_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group(
-        "reading the groups (most files need none of these)"
-    ).add_argument
+    add = parser.add_argument_group("reading the groups (most files need none)").add_argument
     add(
         "--format",
-        choices=_FORMATS,
+        choices=FORMATS,
         metavar="NAME",
         help="a row for each group and member (memberships) or each group (lists); a line for each "
         "group (lines), after its name (named-lines) or a count (counted-lines); a column for each "
@@ -60,7 +46,7 @@ def add_groups_options(parser: ArgumentParser) -> None:
     add("--weight-column", metavar="NAME", help="the column of weights or counts")
     add("--unweighted", dest="weighted", action="store_false", help="ignore all weights")
     add_repeatable("--list-separator", "TEXT", "what separates the items within a cell")
-    add("--lists", choices=("members", "groups", "both", "none"), help="which columns hold lists")
+    add("--lists", choices=LISTS, help="which columns hold lists")
     add_repeatable("--exclude", "CONDITION", "leave out rows, as in 'price<=0' or 'invoice=C*'")
     add_repeatable("--missing", "TEXT", "what stands for an empty cell, such as NA")
     add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
@@ -86,16 +72,13 @@ def add_features_options(parser: ArgumentParser) -> None:
 def add_labels_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("labels").add_argument
     add("--labels", metavar="FILE", help="a table of nodes and their labels")
-    add(
-        "--label-column",
-        metavar="NAME",
-        help="the column of labels in that table, or else in the features or HIF attributes",
-    )
+    where = "in that table, or else in the features or HIF attributes"
+    add("--label-column", metavar="NAME", help=f"the column of labels {where}")
     add("--labels-sheet", metavar="NAME", help="the sheet or table of the labels")
     add_spelling_options(add)
 
 
-def add_spelling_options(add: Any) -> None:
+def add_spelling_options(add: Callable[..., object]) -> None:
     add("--unknown-label", metavar="TEXT", action="append", help="a label such as NA that is none")
     add("--merge-labels", action="store_true", help="take red, Red and red. as one class")
     add("--exact-labels", action="store_true", help="take every label as a class, even NA or a|b")
@@ -107,14 +90,14 @@ def _listed(text: str) -> list[str]:
 
 def groups_options(args: Namespace) -> dict[str, Any]:
     """The keywords for `read_hypergraph`, `read_hypergraphs` and `read_times`."""
-    return {name: getattr(args, name) for name in _GROUPS_OPTIONS if name in args}
+    return {name: getattr(args, name) for name in vars(Options()) if name in args}
 
 
 def refuse_reading_options(args: Namespace, where: str, *, but_columns: bool = False) -> None:
     """Stop at an option for reading groups where none are read."""
-    unused = (*_LAYOUT_OPTIONS, *(() if but_columns else _COLUMN_OPTIONS))
-    if given := [name for name in unused if getattr(args, name) is not None]:
-        raise InputError(f"--{given[0].replace('_', '-')} does not apply to {where}. Leave it out")
+    general = "weighted", "missing", "decimal", "encoding", *_COLUMN_OPTIONS * but_columns
+    said = Options(**groups_options(args))
+    said.refuse(where, *(name for name in vars(said) if name not in general))
 
 
 @contextmanager
@@ -137,55 +120,33 @@ def read_candidates(args: Namespace, path: str, hg: Hypergraph) -> Hypergraph:
 
 def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
     """Read `args.groups`, unless `hg` is given, and the labels and features that go with it."""
+    from tfhnn.io.attributes.joining import NodeFiles
     from tfhnn.io.checks.memberships import check_groups
-    from tfhnn.io.joining import FeatureFile, LabelFile, join_files
-    from tfhnn.io.layouts import membership_rows
-    from tfhnn.io.memberships import assemble
-    from tfhnn.io.options import Options
+    from tfhnn.io.groups.layouts import Request, membership_rows
+    from tfhnn.io.groups.memberships import assemble
     from tfhnn.io.reading import reading
-    from tfhnn.io.spelling import Spelling
 
-    option = vars(args).get
-    features, encoding, names = option("features"), option("encoding"), None
+    given = {name: value for name in vars(NodeFiles()) if (value := vars(args).get(name))}
+    files = NodeFiles(**given, optional="features" not in given, no_labels="labels" not in args)
     if hg is None:
         with reading(args.groups) as account:
-            hg = assemble(membership_rows(args.groups, Options(**groups_options(args)), account))
+            said = Options(**groups_options(args))
+            hg = assemble(membership_rows(args.groups, said, Request(account)))
             check_groups(hg)
-        features = features or (args.groups if account.has_attributes else None)
-    if option("node_names"):
-        names = tfhnn.io.read_node_names(args.groups, encoding=encoding)
-        hg = hg.renamed(names)
-    feature_file = FeatureFile(
-        features,
-        used="features" in args and not option("no_features"),
-        ids=option("feature_ids"),
-        ignore=option("ignore_columns") or (),
-        categories=option("categories") or (),
-        sheet=option("features_sheet"),
-        decimal=option("decimal"),
-        optional=not option("features"),
-    )
-    label_file = LabelFile(
-        option("labels"),
-        used="labels" in args,
-        column=option("label_column"),
-        sheet=option("labels_sheet"),
-        spelling=Spelling(
-            option("unknown_label") or (),
-            bool(option("merge_labels")),
-            bool(option("exact_labels")),
-        ),
-    )
-    return Inputs(*join_files(hg, feature_file, label_file, option("id_column"), encoding, names))
+        if account.has_attributes and files.optional:
+            files = replace(files, features=args.groups)
+    if vars(args).get("node_names"):
+        names = tfhnn.io.read_node_names(args.groups, encoding=args.encoding)
+        hg, files = hg.renamed(names), replace(files, name_of=names)
+    return Inputs(*files.join(hg))
 
 
 def load(args: Namespace) -> tuple[Inputs, Dataset | None]:
     """The inputs that the options name, and the public data set if `groups` names one."""
     if Path(args.groups).exists() or args.groups not in tfhnn.datasets.NAMES:
         return load_inputs(args), None
-    refuse_reading_options(
-        args, "a public data set", but_columns="candidates" in args or "partials" in args
-    )
+    reads_more = "candidates" in args or "partials" in args
+    refuse_reading_options(args, "a public data set", but_columns=reads_more)
     data = tfhnn.datasets.load(args.groups, seed=vars(args).get("seed", 0))
     inputs = load_inputs(args, data.hypergraph)
     if not args.features and not args.no_features:

@@ -2,13 +2,12 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 import tfhnn
-from tfhnn import jit
 from tfhnn.cli import files, options
 from tfhnn.cli.messages import say
-from tfhnn.errors import InputError, examples
+from tfhnn.exceptions import InputError, examples
 
 
-def add_command(commands: Any) -> None:
+def add_command(commands: options.Commands) -> None:
     parser = options.add_parser(commands, "classify-hypergraphs", run, "label whole hypergraphs")
     add = parser.add_argument
     add("groups", metavar="TABLE", help="memberships, with a column that names the hypergraph")
@@ -23,38 +22,26 @@ def add_command(commands: Any) -> None:
 
 
 def add_column_option(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--hypergraph-column",
-        metavar="NAME",
-        help="for whole hypergraphs: the column that names them (default: hypergraph or graph)",
-    )
+    text = "for whole hypergraphs: the column that names them (default: hypergraph or graph)"
+    parser.add_argument("--hypergraph-column", metavar="NAME", help=text)
 
 
 def run(args: Namespace) -> None:
     """Learn from the labelled hypergraphs, and write hypergraph,label,probability for all."""
-    from tfhnn.inputs.tables import as_nodes
+    from tfhnn.preprocessing.tables import as_nodes
 
     hypergraphs = _read(args)
     names = tfhnn.Hypergraph([], nodes=hypergraphs)  # labels join to names as they do to nodes
-    shared = (
-        "unknown_label",
-        "merge_labels",
-        "exact_labels",
-        "label_column",
-        "id_column",
-        "encoding",
-    )
+    keys = "unknown_label", "merge_labels", "exact_labels", "label_column", "id_column", "encoding"
+    shared = {key: vars(args)[key] for key in keys}
     with files.curable_by(shared, "Save it as CSV with the header hypergraph,label"):
-        read = tfhnn.read_labels(
-            args.labels, hg=names, **{name: vars(args)[name] for name in shared}
-        )
+        read = tfhnn.read_labels(args.labels, hg=names, **shared)
     labels = dict(zip(as_nodes(names, list(read)), read.values(), strict=True))
     if unknown := [name for name in labels if name not in hypergraphs]:
         raise InputError(f"{args.groups} has no hypergraph {examples(unknown)}. Check the labels")
     model = tfhnn.HypergraphClassifier(random_state=args.seed)
-    with jit.sparing(*hypergraphs.values(), limit=jit.SMALL_ONCE):
-        known = [hypergraphs[name] for name in labels]
-        model.fit(known, list(labels.values()), exact_labels=args.exact_labels)
+    known = [hypergraphs[name] for name in labels]
+    model.fit(known, list(labels.values()), exact_labels=args.exact_labels)
     say(model.summary_)
     if args.save:
         model.save(args.save)
@@ -70,20 +57,18 @@ def predict(model: Any, args: Namespace) -> None:
     _write(model, _read(args), {}, args)
 
 
-def _read(args: Namespace) -> dict[Any, Any]:
-    from tfhnn.io import read_hypergraphs
+def _read(args: Namespace) -> dict:
 
-    layout = files.groups_options(args)
-    return read_hypergraphs(args.groups, hypergraph_column=args.hypergraph_column, **layout)
+    layout = files.groups_options(args) | {"hypergraph_column": args.hypergraph_column}
+    return tfhnn.io.read_hypergraphs(args.groups, **layout)
 
 
-def _write(model: Any, hypergraphs: dict[Any, Any], known: dict[Any, Any], args: Namespace) -> None:
-    from tfhnn.io import write_table
+def _write(model: Any, hypergraphs: dict, known: dict, args: Namespace) -> None:
 
-    with jit.sparing(*hypergraphs.values(), limit=jit.SMALL_ONCE):
-        proba, names = model.predict_proba(list(hypergraphs.values())), list(hypergraphs)
+    proba, names = model.predict_proba(list(hypergraphs.values())), list(hypergraphs)
     guesses = zip(names, model.classes_[proba.argmax(1)].tolist(), strict=True)
     labels = [known.get(name, guess) for name, guess in guesses]
     confidence = proba.max(1).astype(float).round(4)
     confidence[[name in known for name in names]] = 1
-    write_table({"hypergraph": names, "label": labels, "probability": confidence}, args.output)
+    columns = {"hypergraph": names, "label": labels, "probability": confidence}
+    tfhnn.io.write_table(columns, args.output)

@@ -1,12 +1,13 @@
 from argparse import Namespace
+from collections import Counter
 from typing import Any
 
 import tfhnn
 from tfhnn.cli import files, options
-from tfhnn.errors import examples, printable
+from tfhnn.exceptions import examples, printable
 
 
-def add_command(commands: Any) -> None:
+def add_command(commands: options.Commands) -> None:
     parser = options.add_parser(commands, "info", run, "describe a file of groups or a saved model")
     options.add_groups(parser, ", or a saved model")
     files.add_labels_options(parser)
@@ -14,24 +15,19 @@ def add_command(commands: Any) -> None:
 
 def run(args: Namespace) -> None:
     """Show how the inputs were read, before any fit. For a saved model, show what it holds."""
-    from tfhnn.archive import is_model
+    from tfhnn.persistence.archive import is_model
 
     if saved := is_model(args.groups):
         files.refuse_reading_options(args, "a saved model")
     for name, value in (_model_facts(args.groups) if saved else _data_facts(args)).items():
-        print(
-            f"{name + ':':17}{value:,}"
-            if isinstance(value, int)
-            else printable(f"{name + ':':17}{value}")
-        )
+        text = f"{value:,}" if isinstance(value, int) else value
+        print(printable(f"{name + ':':17}{text}"))
 
 
 def _data_facts(args: Namespace) -> dict[str, Any]:
-    from collections import Counter
-
     import numpy as np
 
-    from tfhnn.inputs import FeatureEncoder
+    from tfhnn.preprocessing.encoder import FeatureEncoder
 
     def spread(values: Any) -> str:
         low, middle, high = np.percentile(values, [0, 50, 100]) if len(values) else (0, 0, 0)

@@ -4,15 +4,15 @@ from typing import Any
 
 import tfhnn
 from tfhnn.cli import files, models, options
-from tfhnn.errors import InputError
+from tfhnn.exceptions import InputError
 
 
-def add_command(commands: Any) -> None:
+def add_command(commands: options.Commands) -> None:
     summary = "score, complete and propose groups"
     parent = commands.add_parser("link", help=summary, description=summary.capitalize() + ".")
     actions = parent.add_subparsers(title="actions", metavar="ACTION", required=True)
 
-    def action(name: str, run: Any, summary: str) -> ArgumentParser:
+    def action(name: str, run: Callable[[Namespace], None], summary: str) -> ArgumentParser:
         parser = options.add_parser(actions, name, run, summary)
         options.add_groups(parser, "" if run is evaluate else ", or a model written by --save")
         options.add_output(parser)
@@ -39,8 +39,8 @@ def _unfitted(args: Namespace) -> Any:
 
 def _open(args: Namespace) -> tuple[Any, Callable[[], Any]]:
     """The hypergraph, and a call for the fitted model: an unknown id should not wait for a fit."""
-    from tfhnn.archive import is_model
-    from tfhnn.links.base import LinkModel
+    from tfhnn.links.base import LinkEstimator
+    from tfhnn.persistence.archive import is_model
 
     if not (is_saved := is_model(args.groups)):
         model = _unfitted(args)
@@ -49,7 +49,7 @@ def _open(args: Namespace) -> tuple[Any, Callable[[], Any]]:
         raise InputError("a saved link model holds its features. Leave out --features")
     else:
         files.refuse_reading_options(args, "a saved model", but_columns=True)
-        model = models.load_model(args.groups, LinkModel, "`tfhnn link`")
+        model = models.load_model(args.groups, LinkEstimator, "`tfhnn link`")
         hg = model.hypergraph_
 
     def fitted() -> Any:
@@ -64,7 +64,7 @@ def _open(args: Namespace) -> tuple[Any, Callable[[], Any]]:
 
 def _as_nodes(hg: Any, groups: Any) -> list[list[Any]]:
     """Groups typed or read as text, in the ids of `hg`."""
-    from tfhnn.inputs.tables import as_nodes
+    from tfhnn.preprocessing.tables import as_nodes
 
     ids = list(dict.fromkeys(node for group in groups for node in group))
     node_of = dict(zip(ids, as_nodes(hg, ids), strict=True))

@@ -6,13 +6,13 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import TextIO
 
-from tfhnn import progress
-from tfhnn.errors import DataWarning, RowsLeftOutWarning, printable
+from tfhnn._runtime import progress
+from tfhnn.exceptions import DataWarning, RowsLeftOutWarning, printable
 
 
-def say(message: Any) -> None:
+def say(message: object) -> None:
     """A message that nobody can read must not stop the work."""
     try:
         if sys.stderr is not None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 import tfhnn
-from tfhnn.errors import InputError, require
+from tfhnn.exceptions import InputError, require
 
 _PAPER_SETTINGS = (
     ("--hops", "n_hops", int),
@@ -22,12 +22,8 @@ _PAPER_SETTINGS = (
 
 
 def add_model_choice(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--model",
-        choices=("auto", "tfhnn"),
-        default="auto",
-        help="auto has nothing to tune (the default); tfhnn is the paper's, and needs PyTorch",
-    )
+    text = "auto has nothing to tune (the default); tfhnn is the paper's, and needs PyTorch"
+    parser.add_argument("--model", choices=("auto", "tfhnn"), default="auto", help=text)
     add = parser.add_argument_group("settings of --model tfhnn").add_argument
     for flag, name, kind in _PAPER_SETTINGS:
         add(flag, dest=name, type=kind, metavar=kind.__name__.upper().replace("STR", "NAME"))

@@ -1,9 +1,12 @@
 """Options that several commands have in common."""
 
-from argparse import Action, ArgumentError, ArgumentParser, Namespace
-from typing import Any
+from argparse import Action, ArgumentError, ArgumentParser, Namespace, _SubParsersAction
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 from tfhnn.cli import files
+
+Commands: TypeAlias = "_SubParsersAction[Parser]"
 
 
 class Parser(ArgumentParser):
@@ -25,7 +28,9 @@ class _StoreOnce(Action):
         setattr(args, self.dest, value)
 
 
-def add_parser(commands: Any, name: str, run: Any, summary: str) -> ArgumentParser:
+def add_parser(
+    commands: Commands, name: str, run: Callable[[Namespace], None], summary: str
+) -> ArgumentParser:
     parser = commands.add_parser(name, help=summary, description=run.__doc__)
     parser.set_defaults(run=run)
     return parser
@@ -34,9 +39,8 @@ def add_parser(commands: Any, name: str, run: Any, summary: str) -> ArgumentPars
 def add_groups(parser: ArgumentParser, also: str = "", **options: Any) -> None:
     text = f"a file of groups, or a public data set such as cora-ca{also}"
     parser.add_argument("groups", metavar="GROUPS", help=text, **options)
-    parser.add_argument(
-        "--node-names", action="store_true", help="call a Cornell set's nodes by name, not number"
-    )
+    text = "call a Cornell set's nodes by name, not number"
+    parser.add_argument("--node-names", action="store_true", help=text)
     files.add_groups_options(parser)
     files.add_features_options(parser)
 

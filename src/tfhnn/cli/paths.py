@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tfhnn.atomic import check_writable
-from tfhnn.errors import InputError
+from tfhnn._runtime.atomic import check_writable
+from tfhnn.exceptions import InputError
 
 _READ = ("groups", "labels", "features", "feature_ids", "saved", "candidates", "partials")
 _WRITTEN = ("output", "save", "report")

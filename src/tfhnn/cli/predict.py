@@ -2,28 +2,26 @@ from argparse import Namespace
 from typing import Any
 
 import tfhnn
-from tfhnn import jit
 from tfhnn.cli import classify, cluster, files, graphs, options
-from tfhnn.errors import InputError
+from tfhnn.exceptions import InputError
 
 
-def add_command(commands: Any) -> None:
+def add_command(commands: options.Commands) -> None:
     parser = options.add_parser(commands, "predict", run, "apply a saved classifier")
     parser.add_argument("saved", metavar="MODEL", help="a file written by --save")
     options.add_groups(parser, " (default: the groups of the fit)", nargs="?")
-    parser.add_argument(
-        "--label-column", metavar="NAME", help="a column of labels among the features, to ignore"
-    )
+    text = "a column of labels among the features, to ignore"
+    parser.add_argument("--label-column", metavar="NAME", help=text)
     graphs.add_column_option(parser)
     classify.add_prediction_options(parser)
 
 
 def run(args: Namespace) -> None:
     """Predict with a saved model, with no refit. Give all groups, the old with the new."""
-    from tfhnn.nodes.base import NodeModel
+    from tfhnn.nodes.base import BaseClassifier
 
     model = tfhnn.load(args.saved)
-    if isinstance(model, NodeModel):
+    if isinstance(model, BaseClassifier):
         _label_nodes(model, args)
     elif isinstance(model, tfhnn.HypergraphClassifier):
         graphs.predict(model, args)
@@ -32,7 +30,7 @@ def run(args: Namespace) -> None:
 
 
 def _label_nodes(model: Any, args: Namespace) -> None:
-    from tfhnn.inputs.columns import NumberColumn
+    from tfhnn.preprocessing.columns import NumberColumn
 
     if args.groups is None:
         if args.features:
@@ -47,5 +45,5 @@ def _label_nodes(model: Any, args: Namespace) -> None:
     (hg, X, _), _ = files.load(args)
     if model.encoder_.width is None and not args.features:
         X = None  # a HIF file's attributes, which the fit did not use
-    with cluster.on_cluster(args.scheduler, X) as held, jit.sparing(hg, limit=jit.SMALL_ONCE):
+    with cluster.on_cluster(args.scheduler, X) as held:
         classify.write_predictions(model, hg.nodes, model.infer(hg, held), args)

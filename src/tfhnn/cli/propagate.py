@@ -1,15 +1,13 @@
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 import tfhnn
-from tfhnn import jit
 from tfhnn.cli import cluster, files, options
 from tfhnn.cli.messages import say
-from tfhnn.errors import InputError
+from tfhnn.exceptions import InputError
 
 
-def add_command(commands: Any) -> None:
+def add_command(commands: options.Commands) -> None:
     parser = options.add_parser(commands, "propagate", run, "pass features along the groups")
     options.add_groups(parser)
     options.add_output(parser, ".csv, .parquet, .json, .npz, or on disk throughout: .npy or .zarr")
@@ -29,8 +27,8 @@ def hops(text: str) -> float:
 
 def run(args: Namespace) -> None:
     """Write Z = S X: each node's features, mixed with those of the nodes near it."""
-    from tfhnn.inputs import encode_features
-    from tfhnn.io import write_matrix
+
+    from tfhnn.preprocessing.encoder import encode_features
 
     (hg, given, _), _ = files.load(args)
     if given is None:
@@ -39,9 +37,9 @@ def run(args: Namespace) -> None:
     on_disk = Path(args.output or "").suffix in (".npy", ".zarr")
     settings = {"operator": args.operator, "memory": args.memory, "device": args.device}
     settings |= {"out": args.output if on_disk else None, "tolerance": 0 if args.exact else 1e-6}
-    with cluster.on_cluster(args.scheduler, X) as held, jit.sparing(hg, limit=jit.SMALL_ONCE):
+    with cluster.on_cluster(args.scheduler, X) as held:
         Z = tfhnn.propagate(hg, held, args.hops, args.alpha, **settings)
         if not on_disk:
-            write_matrix(hg.nodes, Z, args.output, names=encoder.names)
+            tfhnn.io.write_matrix(hg.nodes, Z, args.output, names=encoder.names)
         elif encoder.columns is not None:
             say("This file has no ids. To keep them with the rows, write .npz or .parquet.")

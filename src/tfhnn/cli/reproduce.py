@@ -5,19 +5,20 @@ from __future__ import annotations
 import sys
 from argparse import Namespace, RawDescriptionHelpFormatter
 from pathlib import Path
-from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from textwrap import wrap
+from typing import TYPE_CHECKING
 
 from tfhnn.cli import files
 from tfhnn.cli.messages import say
-from tfhnn.errors import InputError, TFHNNError, check_choice, check_integer, require
+from tfhnn.cli.options import Commands
+from tfhnn.exceptions import InputError, TFHNNError, check_choice, check_integer, require
 from tfhnn.reproduce.catalogue import DATASETS, EXPERIMENTS, OWN, QUICK_DATASETS, QUICK_EPOCHS
 
 if TYPE_CHECKING:
     from tfhnn.datasets import Dataset
 
 
-def add_command(commands: Any) -> None:
+def add_command(commands: Commands) -> None:
     parser = commands.add_parser(
         "reproduce",
         help="run the paper's experiments, rival networks included",
@@ -33,31 +34,15 @@ def add_command(commands: Any) -> None:
     add("--groups", metavar="FILE", help="your own groups, in place of the public data sets")
     add("--models", nargs="+", metavar="NAME", default=[], help="listed below (default: all)")
     add("--seeds", type=int, metavar="N", help="run the seeds 0 to N-1 (default: 10)")
-    add(
-        "--quick",
-        action="store_true",
-        help=f"one seed and {QUICK_EPOCHS} epochs on {' and '.join(QUICK_DATASETS)}",
-    )
-    add(
-        "--set",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="change a setting, such as hidden=128, in every model that has it",
-    )
+    text = f"one seed and {QUICK_EPOCHS} epochs on {' and '.join(QUICK_DATASETS)}"
+    add("--quick", action="store_true", help=text)
+    text = "change a setting, such as hidden=128, in every model that has it"
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help=text)
     add("--device", default="cpu", help="a PyTorch device (default: cpu)")
-    add(
-        "--precision",
-        choices=("auto", "float32", "bfloat16"),
-        default="auto",
-        help="for all models alike (default: bfloat16 where the hardware has it)",
-    )
-    add(
-        "--clock",
-        choices=("wall", "processor"),
-        default="wall",
-        help="the seconds to show. Both are recorded (default: wall)",
-    )
+    text = "for all models alike (default: bfloat16 where the hardware has it)"
+    add("--precision", choices=("auto", "float32", "bfloat16"), default="auto", help=text)
+    text = "the seconds to show. Both are recorded (default: wall)"
+    add("--clock", choices=("wall", "processor"), default="wall", help=text)
     add("--report-only", action="store_true", help="write up the finished runs, and make no more")
     files.add_groups_options(parser)
     files.add_features_options(parser)
@@ -69,12 +54,8 @@ def _catalogue() -> str:
     lines = ["experiments and their models:"]
     for name, experiment in EXPERIMENTS.items():
         lines.append(f"  {name:<11}{experiment.title} ({experiment.source})")
-        models, indent = ", ".join(experiment.models), " " * 13
-        lines.append(
-            fill(
-                models, 90, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
-            )
-        )
+        models = wrap(", ".join(experiment.models), 77, break_on_hyphens=False)
+        lines += [" " * 13 + line for line in models]
     return "\n".join(lines)
 
 
@@ -87,10 +68,9 @@ def run(args: Namespace) -> None:
     folder = Path(args.output)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the results with -o")
-    for module in ("torch", "matplotlib"):
-        require(module, "reproduce")
+    require("torch", "reproduce")
 
-    from tfhnn.devices import torch_device
+    from tfhnn._runtime.devices import torch_device
     from tfhnn.nn.training import training_dtype
     from tfhnn.reproduce.fitting import Hardware
     from tfhnn.reproduce.report import write_report

@@ -7,8 +7,8 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-from tfhnn import progress
-from tfhnn.errors import InputError
+from tfhnn._runtime import progress
+from tfhnn.exceptions import InputError
 
 
 @cache

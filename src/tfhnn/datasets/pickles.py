@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from tfhnn.errors import InputError
+from tfhnn.exceptions import InputError
 
 # Files from Python 2 and old SciPy use other module names, so only the last name is looked up.
 _PLAIN = {

@@ -7,10 +7,11 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from tfhnn._typing import Dense, Indices
 from tfhnn.datasets.catalogue import CITATION, COLLECTIONS, CORNELL, NAMES
 from tfhnn.datasets.download import fetch
 from tfhnn.datasets.pickles import plain_data
-from tfhnn.errors import check_choice
+from tfhnn.exceptions import check_choice
 from tfhnn.hypergraph import Hypergraph
 
 
@@ -27,7 +28,7 @@ class Dataset:
     labels: NDArray[np.int64]
     synthetic_features: bool = False
 
-    def labels_of(self, nodes: NDArray[np.intp]) -> dict[int, int]:
+    def labels_of(self, nodes: Indices) -> dict[int, int]:
         """Some nodes' labels, as the mapping that `fit` takes."""
         return dict(zip(nodes.tolist(), self.labels[nodes].tolist(), strict=True))
 
@@ -44,10 +45,8 @@ def load(name: str, *, seed: int = 0) -> Dataset:
     """
     check_choice("the data set", name, NAMES)
     if name in CITATION:
-        groups, X, y = (
-            plain_data(fetch(f"{name}/{part}.pickle"))
-            for part in ("hypergraph", "features", "labels")
-        )
+        parts = "hypergraph", "features", "labels"
+        groups, X, y = (plain_data(fetch(f"{name}/{part}.pickle")) for part in parts)
         hg = Hypergraph(groups.values(), nodes=range(len(y)))
         return Dataset(name, hg, sp.csr_array(X, dtype=np.float32), np.array(y, np.int64))
     stem = CORNELL[name]
@@ -81,13 +80,13 @@ def load_collection(name: str) -> tuple[list[Hypergraph], NDArray[np.int64]]:
     return hypergraphs, np.array(labels)
 
 
-def noisy_labels(labels: NDArray[np.int64], width: int, seed: int) -> NDArray[np.float32]:
+def noisy_labels(labels: NDArray[np.int64], width: int, seed: int) -> Dense:
     """The published stand-in for features: the one-hot label plus standard Gaussian noise."""
     noise = np.random.default_rng(1000 + seed).normal(size=(len(labels), width)).astype(np.float32)
     noise[np.arange(len(labels)), labels] += 1
     return noise
 
 
-def split(n: int, seed: int = 0) -> list[NDArray[np.intp]]:
+def split(n: int, seed: int = 0) -> list[Indices]:
     """Positions for training, validation and test: a random 50%, 25% and 25% of `n`."""
     return np.split(np.random.default_rng(seed).permutation(n), [n // 2, n // 2 + n // 4])

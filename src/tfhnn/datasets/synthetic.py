@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from tfhnn.datasets.public import Dataset, noisy_labels
-from tfhnn.errors import check_integer, check_number
+from tfhnn.exceptions import check_integer, check_number
 from tfhnn.hypergraph import Hypergraph
 
 

@@ -1,41 +1,37 @@
 """The classifier of whole hypergraphs."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 
-from tfhnn import jit
-from tfhnn.embedding import Embedding, Numbers, Topics
-from tfhnn.errors import InputError
+from tfhnn._typing import Dense, Matrix
+from tfhnn.estimator import Estimator
+from tfhnn.exceptions import InputError
+from tfhnn.features.embedding import Embedding, Scaler
+from tfhnn.graphs.forest import RandomForest
 from tfhnn.graphs.pooling import pool
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
-from tfhnn.inputs import FeatureEncoder, feature_matrix
-from tfhnn.inputs.classes import check_classes
-from tfhnn.inputs.labels import plain_labels
-from tfhnn.inputs.tables import is_table
-from tfhnn.learners.blend import Blend
-from tfhnn.learners.folds import Folds
-from tfhnn.learners.kernel import KernelRidge
-from tfhnn.learners.trees import Forest
-from tfhnn.matrices import map_rows
-from tfhnn.model import Model, encode_classes
-from tfhnn.summary import Summary
-
-Array = NDArray[np.float32]
-
-EXPECTED = {"kernel": 0.5, "forest": 0.5}
+from tfhnn.model_selection.folds import Folds, Labels
+from tfhnn.model_selection.splitters import StratifiedSplitter
+from tfhnn.preprocessing.encoder import FeatureEncoder, feature_matrix
+from tfhnn.preprocessing.labels import plain_labels
+from tfhnn.preprocessing.tables import is_table
+from tfhnn.stacking.kernel_ridge import KernelRidge
+from tfhnn.stacking.learner import held_out_scores
+from tfhnn.stacking.meta_learner import MetaLearner
+from tfhnn.targets.classes import Classes
+from tfhnn.targets.summary import ClassSummary
 
 
-class HypergraphClassifier(ClassifierMixin, BaseEstimator, Model):
+class HypergraphClassifier(ClassifierMixin, Estimator):
     """Label whole hypergraphs. Nothing to tune.
 
     All hypergraphs are propagated in one batch, from structural features and any given ones.
-    Statistics over nodes and hyperedges then go to a kernel ridge and a random forest, whose
-    opinions are blended.
+    Statistics over nodes and hyperedges then go to a kernel ridge and a random forest, which a
+    meta-learner weighs.
 
     Parameters
     ----------
@@ -44,7 +40,7 @@ class HypergraphClassifier(ClassifierMixin, BaseEstimator, Model):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-    summary_ : Summary
+    summary_ : ClassSummary
         Cross-validated accuracy and macro-F1.
 
     Examples
@@ -56,35 +52,26 @@ class HypergraphClassifier(ClassifierMixin, BaseEstimator, Model):
     ['star']
     """
 
-    _saved = (
-        "classes_",
-        "summary_",
-        "width_",
-        "embedding_",
-        "scaler_",
-        "kernel_",
-        "forest_",
-        "blend_",
-    )
-    _parts = (Summary, Embedding, Numbers, Topics, KernelRidge, Forest, Blend)
+    _state = "target", "summary", "width", "embedding", "scaler", "kernel", "forest", "meta_learner"
 
-    classes_: NDArray[Any]
-    summary_: Summary
+    target_: Classes
+    summary_: ClassSummary
     width_: int | None
     embedding_: Embedding | None
-    scaler_: Numbers
+    scaler_: Scaler
     kernel_: KernelRidge
-    forest_: Forest
-    blend_: Blend
+    forest_: RandomForest
+    meta_learner_: MetaLearner
 
-    def __init__(self, *, random_state: int | None = 0) -> None:
-        self.random_state = random_state
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.target_.classes
 
     def fit(
         self,
         hypergraphs: Sequence[Hypergraph],
-        y: Any,
-        features: Any = None,
+        y: Sequence | np.ndarray,
+        features: Sequence[Matrix] | None = None,
         *,
         exact_labels: bool = False,
     ) -> Self:
@@ -99,8 +86,6 @@ class HypergraphClassifier(ClassifierMixin, BaseEstimator, Model):
         exact_labels : bool, default False
             Take every label as a class, even if the labels look like amounts or like lists.
         """
-        from sklearn.ensemble import RandomForestClassifier
-
         hypergraphs, X = _checked(hypergraphs, features)
         labels = y.tolist() if hasattr(y, "tolist") else y
         if not isinstance(labels, Sequence) or len(labels) != len(hypergraphs):
@@ -108,43 +93,28 @@ class HypergraphClassifier(ClassifierMixin, BaseEstimator, Model):
         if None in (labels := plain_labels(labels)):
             raise InputError("a label is missing. Fit on the labelled hypergraphs only")
         if not exact_labels:
-            check_classes(labels)
-        rng, (classes, codes) = self._rng(), encode_classes(labels)
-        folds, order = Folds.deal(codes, len(classes), rng)
+            Classes.check(labels)
+        rng, (target, codes) = self._rng(), Classes.fit(labels, len(labels))
+        splitter = StratifiedSplitter()
+        folds = Folds.split(Labels(target, np.arange(len(codes)), codes), splitter, rng)
         embedding = None if X is None else Embedding.fit(X, FeatureEncoder(X.shape[1]), rng)
-        rows = _pooled(hypergraphs, X, embedding)[order]
-        scaler = Numbers.fit(rows, np.arange(rows.shape[1]), 1.0, rng)
-        kernel, held = KernelRidge.fit(
-            scaler(rows), folds, angular=False, sharpness=0.6, penalty=0.3
-        )
-        forest = RandomForestClassifier(
-            min_samples_leaf=min(3, 1 + len(rows) // (20 * len(classes))),
-            oob_score=True,
-            random_state=int(rng.integers(2**31)),
-        ).fit(rows, folds.y)
-        out_of_bag = _log_ratio(forest.oob_decision_function_[: len(held)], folds.shares)
-        opinions, ones = {"kernel": held, "forest": out_of_bag}, np.ones((len(held), 1), np.float32)
-        # Among identical hypergraphs, a held-out opinion leans away from the held-out label. A
+        rows = _pooled(hypergraphs, X, embedding)[folds.labels.rows]
+        scaler = Scaler.fit(rows, np.arange(rows.shape[1]), 1.0, rng)
+        kernels = KernelRidge.fit(scaler(rows), folds, cosine=False, sharpness=0.6, penalty=0.3)
+        forest, out_of_bag = RandomForest.fit(rows, folds.labels, rng)
+        held = held_out_scores(kernels, scaler(rows), folds)
+        base = {"kernel_ridge": held, "random_forest": out_of_bag[: len(held)]}
+        # Among identical hypergraphs, a held-out prediction leans away from the held-out label. A
         # negative weight would learn to read that.
-        blend, proba = Blend.fit(opinions, EXPECTED, ones, folds, positive=True)
-        truth = folds.y[: len(held)]
-        majority = float(np.mean(truth == folds.shares.argmax()))
-        settings = {"learners": " + ".join(opinions)}
-        self._keep(
-            classes=classes,
-            summary=Summary(
-                "cross-validated", settings, None, majority, order[: len(held)], truth, proba
-            ),
-            width=None if X is None else X.shape[1],
-            embedding=embedding,
-            scaler=scaler,
-            kernel=kernel.only(slice(-1, None)),
-            forest=Forest.from_random_forest(forest),
-            blend=blend,
-        )
-        return self
+        meta, proba = MetaLearner.fit(base, dict.fromkeys(base, 0.5), folds, non_negative=True)
+        summary = folds.held_out.summarise(proba, splitter.method, {"learners": " + ".join(base)})
+        inputs = {"width": None if X is None else X.shape[1], "embedding": embedding}
+        learners = {"scaler": scaler, "kernel": kernels[-1], "forest": forest, "meta_learner": meta}
+        return self._set_state(target=target, summary=summary, **inputs, **learners)
 
-    def predict_proba(self, hypergraphs: Sequence[Hypergraph], features: Any = None) -> Array:
+    def predict_proba(
+        self, hypergraphs: Sequence[Hypergraph], features: Sequence[Matrix] | None = None
+    ) -> Dense:
         """Probabilities of shape (n_hypergraphs, n_classes), in the order of `classes_`."""
         self._check_fitted()
         hypergraphs, X = _checked(hypergraphs, features)
@@ -154,18 +124,21 @@ class HypergraphClassifier(ClassifierMixin, BaseEstimator, Model):
                 f"{width or 'none'}. Give the same"
             )
         rows = _pooled(hypergraphs, X, self.embedding_)
-        with jit.sparing(*hypergraphs):
-            votes = _log_ratio(self.forest_.scores(rows), self.blend_.shares)
-        opinions = {"kernel": self.kernel_.scores(self.scaler_(rows)), "forest": votes}
-        return self.blend_.proba(opinions.items(), np.ones((len(rows), 1), np.float32))
+        kernel, forest = self.kernel_.predict(self.scaler_(rows)), self.forest_.predict(rows)
+        base = {"kernel_ridge": kernel, "random_forest": forest}
+        return self.target_.family.mean(self.meta_learner_.predict(base.items()))
 
-    def predict(self, hypergraphs: Sequence[Hypergraph], features: Any = None) -> NDArray[Any]:
+    def predict(
+        self, hypergraphs: Sequence[Hypergraph], features: Sequence[Matrix] | None = None
+    ) -> np.ndarray:
         """The most probable label of each hypergraph."""
         best = self.predict_proba(hypergraphs, features).argmax(1)
         return self.classes_[best]
 
 
-def _checked(hypergraphs: Any, features: Any) -> tuple[list[Hypergraph], Any]:
+def _checked(
+    hypergraphs: Sequence[Hypergraph], features: Sequence[Matrix] | None
+) -> tuple[list[Hypergraph], Matrix]:
     """The hypergraphs as a list, and all their features in one matrix."""
     if isinstance(hypergraphs, Hypergraph) or not (hypergraphs := list(hypergraphs)):
         raise InputError("give a list of one or more hypergraphs")
@@ -182,11 +155,6 @@ def _checked(hypergraphs: Any, features: Any) -> tuple[list[Hypergraph], Any]:
     return hypergraphs, sp.vstack(parts, format="csr") if sparse else np.vstack(parts)
 
 
-def _pooled(hypergraphs: list[Hypergraph], X: Any, embedding: Embedding | None) -> Array:
-    features = None if embedding is None else map_rows(embedding, X, embedding.width)
-    with jit.sparing(*hypergraphs):
-        return np.arcsinh(pool(hypergraphs, features))  # counts are compared by their ratios
-
-
-def _log_ratio(proba: NDArray[Any], shares: Array) -> Array:
-    return np.log(proba / shares + 0.05, dtype=np.float32)
+def _pooled(hypergraphs: list[Hypergraph], X: Matrix, embedding: Embedding | None) -> Dense:
+    features = embedding.transform(X) if embedding else None
+    return np.arcsinh(pool(hypergraphs, features))  # counts are compared by their ratios

@@ -1,17 +1,14 @@
 """One row of numbers for each hypergraph, from one propagation over all of them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
+from tfhnn._typing import Dense, Doubles, Indices
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.propagation import propagate
 from tfhnn.propagation.operators import inverse
-
-Array = NDArray[np.float32]
 
 BINS = np.array([0, 1, 2, 3, 4, 5, 7, 11, 21])  # of degrees and sizes
 HOPS = (1, 3)  # the second continues from the first
@@ -32,7 +29,7 @@ def side_by_side(hypergraphs: Sequence[Hypergraph]) -> Hypergraph:
     return Hypergraph.from_incidence(H, weights=weights, weighted_members=True)
 
 
-def pool(hypergraphs: Sequence[Hypergraph], features: Array | None) -> Array:
+def pool(hypergraphs: Sequence[Hypergraph], features: Dense | None) -> Dense:
     """`features` has the rows of all the hypergraphs' nodes, one hypergraph after another."""
     union = side_by_side(hypergraphs)
     n_nodes = np.array([hg.n_nodes for hg in hypergraphs])
@@ -40,10 +37,10 @@ def pool(hypergraphs: Sequence[Hypergraph], features: Array | None) -> Array:
     H, sizes, degrees = union.incidence(np.float32), union.sizes, union.degrees
     per_member, per_edge = inverse(sizes)[:, None], inverse(degrees)[:, None]
 
-    def over_members(values: Any) -> Any:
+    def over_members(values: np.ndarray) -> np.ndarray:
         return per_member * (H.T @ values)
 
-    def over_hyperedges(values: Any) -> Any:
+    def over_hyperedges(values: np.ndarray) -> np.ndarray:
         return per_edge * (H @ (union.weights[:, None] * values))
 
     log_sizes, log_degrees = np.log1p(sizes)[:, None], np.log1p(degrees)[:, None]
@@ -52,7 +49,7 @@ def pool(hypergraphs: Sequence[Hypergraph], features: Array | None) -> Array:
     edges = np.column_stack([log_sizes, mean, np.maximum(square - mean**2, 0), private])
     nodes = np.hstack([log_degrees, over_hyperedges(edges)], dtype=np.float32)
 
-    def columns() -> Iterator[Any]:
+    def columns() -> Iterator[np.ndarray]:
         yield np.column_stack([n_nodes, n_edges, n_edges * inverse(n_nodes)])
         for values, counts in ((degrees, n_nodes), (sizes, n_edges)):
             histogram = _sums(np.eye(len(BINS))[np.searchsorted(BINS, values, "right") - 1], counts)
@@ -71,18 +68,18 @@ def pool(hypergraphs: Sequence[Hypergraph], features: Array | None) -> Array:
     return np.hstack(list(columns())).round(4).astype(np.float32)
 
 
-def _reduce(function: np.ufunc, values: Any, counts: NDArray[np.intp]) -> NDArray[np.float64]:
+def _reduce(function: np.ufunc, values: np.ndarray, counts: Indices) -> Doubles:
     out, filled = np.zeros((len(counts), values.shape[1])), counts > 0
     if filled.any():
         out[filled] = function.reduceat(values, (np.cumsum(counts) - counts)[filled], dtype=float)
     return out
 
 
-def _sums(values: Any, counts: NDArray[np.intp]) -> NDArray[np.float64]:
+def _sums(values: np.ndarray, counts: Indices) -> Doubles:
     return _reduce(np.add, values, counts)
 
 
-def _statistics(values: Any, counts: NDArray[np.intp]) -> list[NDArray[np.float64]]:
+def _statistics(values: np.ndarray, counts: Indices) -> list[Doubles]:
     """The mean, deviation, least and greatest of each run of `counts` rows."""
     share = inverse(counts)[:, None]
     mean = _sums(values, counts) * share

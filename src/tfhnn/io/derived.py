@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from tfhnn.errors import InputError, check_choice, check_integer
+from tfhnn._typing import Table
+from tfhnn.exceptions import InputError, check_choice, check_integer
 from tfhnn.hypergraph import Hypergraph, RowNumbers
-from tfhnn.inputs import encode_features, names
-from tfhnn.inputs.tables import as_frame, is_pandas, is_table
-from tfhnn.io.memberships import as_ids, factorise
+from tfhnn.io.groups.memberships import as_ids, factorise
+from tfhnn.preprocessing import names
+from tfhnn.preprocessing.encoder import encode_features
+from tfhnn.preprocessing.tables import as_frame, is_pandas, is_table
 
 
-def from_shared_values(table: Any, columns: str | Sequence[str]) -> Hypergraph:
+def from_shared_values(table: Table, columns: str | Sequence[str]) -> Hypergraph:
     """Make a node of each row, and a hyperedge of the rows that share a value in a column.
 
     Parameters

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from tfhnn.errors import DataWarning, InputError, require
+from tfhnn._typing import PerNode
+from tfhnn.exceptions import DataWarning, InputError, require
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
-from tfhnn.inputs import feature_matrix
-from tfhnn.io.hif import DIRECTED
+from tfhnn.io.formats.hif import DIRECTED
+from tfhnn.preprocessing.encoder import feature_matrix
 
 
 def from_xgi(H: Any) -> Hypergraph:
@@ -96,7 +97,7 @@ def from_pyg(data: Any) -> Hypergraph:
     return Hypergraph.from_incidence(H, weights=weights, weighted_members=entries is not None)
 
 
-def to_pyg(hg: Hypergraph, X: Any = None) -> Any:
+def to_pyg(hg: Hypergraph, X: PerNode | None = None) -> Any:
     """Convert to a ``HyperGraphData`` whose node i is ``hg.nodes[i]``, with `X` as its ``x``."""
     check_hypergraph(hg)
     module, torch = require("torch_geometric.data.hypergraph_data", "pyg"), require("torch", "pyg")
@@ -113,7 +114,7 @@ def to_pyg(hg: Hypergraph, X: Any = None) -> Any:
     return data
 
 
-def _check_type(value: Any, package: str) -> None:
+def _check_type(value: object, package: str) -> None:
     if not any(kind.__module__.startswith(f"{package}.") for kind in type(value).__mro__):
         raise InputError(f"expected a hypergraph from {package}, not a {type(value).__name__}")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from tfhnn.errors import InputError, check_choice, check_integer
+from tfhnn.exceptions import InputError, check_choice, check_integer
 
 Names = str | int | Sequence[str | int] | None
 

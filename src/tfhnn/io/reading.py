@@ -7,11 +7,11 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
-from tfhnn.errors import InputError, RowsLeftOutWarning, examples
-from tfhnn.forks import check_polars
-from tfhnn.io.files import is_path
+from tfhnn._runtime.forks import check_polars
+from tfhnn._typing import Source
+from tfhnn.exceptions import InputError, RowsLeftOutWarning, examples
+from tfhnn.io.formats.files import is_path
 
 logger = logging.getLogger("tfhnn.io")
 
@@ -19,7 +19,7 @@ logger = logging.getLogger("tfhnn.io")
 class Reading:
     """Collects what a reader decided, to be told in one line."""
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Source) -> None:
         check_polars()
         self.name = str(source) if is_path(source) else "the table"
         self.from_file = is_path(source)  # ids from a file are text
@@ -57,7 +57,7 @@ class Reading:
 
 
 @contextmanager
-def reading(source: Any) -> Iterator[Reading]:
+def reading(source: Source) -> Iterator[Reading]:
     """The account of reading `source`, which is told if the block succeeds."""
     account = Reading(source)
     with account.naming_errors():

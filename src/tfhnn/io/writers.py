@@ -3,7 +3,7 @@
 import gzip
 import json
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from typing import IO, Any
@@ -12,16 +12,17 @@ import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
-from tfhnn.atomic import StrPath, replacing
-from tfhnn.errors import InputError, printable
-from tfhnn.forks import check_polars
+from tfhnn._runtime.atomic import replacing
+from tfhnn._runtime.forks import check_polars
+from tfhnn._typing import PerNode, StrPath
+from tfhnn.exceptions import InputError, printable
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
-from tfhnn.inputs.labels import join_labels
-from tfhnn.inputs.tables import locate, split_ids
-from tfhnn.io import excel, hif
-from tfhnn.io.files import suffix
-from tfhnn.io.formulas import escaped
-from tfhnn.io.memberships import factorise
+from tfhnn.io.formats import excel, hif
+from tfhnn.io.formats.files import suffix
+from tfhnn.io.formats.formulas import escaped
+from tfhnn.io.groups.memberships import factorise
+from tfhnn.preprocessing.labels import join_labels
+from tfhnn.preprocessing.tables import locate, split_ids
 
 CHUNK_CELLS = 1 << 20
 _READ_ONLY = (".npy", ".npz", ".gmt", ".hgr", ".mtx", ".sqlite")  # CSV under these would be misread
@@ -50,7 +51,11 @@ def write_table(columns: Mapping[str, Any], path: StrPath | None = None) -> None
 
 
 def write_matrix(
-    nodes: Sequence[Any], Z: Any, path: StrPath | None = None, *, names: Sequence[str] | None = None
+    nodes: Sequence[Hashable],
+    Z: Any,
+    path: StrPath | None = None,
+    *,
+    names: Sequence[str] | None = None,
 ) -> None:
     """Write a matrix with a row for each node.
 
@@ -78,7 +83,11 @@ def write_matrix(
 
 
 def write_hypergraph(
-    hg: Hypergraph, path: StrPath | None = None, *, labels: Any = None, features: Any = None
+    hg: Hypergraph,
+    path: StrPath | None = None,
+    *,
+    labels: PerNode | None = None,
+    features: PerNode | None = None,
 ) -> None:
     """Write a hypergraph with its weights, its isolated nodes and its empty hyperedges.
 
@@ -138,9 +147,8 @@ def _membership_table(hg: Hypergraph) -> pl.DataFrame:
 
 def as_column(values: Any) -> pl.Series:
     """Values of one plain type as they are, and any others as text."""
-    if isinstance(values, pl.Series | range) or (
-        isinstance(values, np.ndarray) and values.dtype != object
-    ):
+    typed = isinstance(values, np.ndarray) and values.dtype != object
+    if typed or isinstance(values, pl.Series | range):
         return pl.Series(values)
     values = list(values)
     if any(issubclass(kind, np.generic) for kind in set(map(type, values))):
@@ -185,8 +193,8 @@ def _csv(frame: pl.DataFrame, separator: str) -> Iterator[str]:
     frame = frame.with_columns(escaped(pl.col(pl.String)))
     frame.columns = pl.select(escaped(pl.lit(pl.Series(frame.columns)))).to_series().to_list()
     # A quoted tab may look like two rows of a file that quotes nothing, unless all text is quoted.
-    texts = frame.select(pl.col(pl.String)) if separator == "\t" else []
-    has_tabs = any(column.str.contains("\t", literal=True).any() for column in texts)
+    texts = frame.select(pl.col(pl.String))
+    has_tabs = separator == "\t" and any(cells.str.contains("\t").any() for cells in texts)
     step = max(1, CHUNK_CELLS // frame.width)
     for start in range(0, max(1, frame.height), step):
         yield frame.slice(start, step).write_csv(

@@ -1,39 +1,40 @@
 """What both link models share: scoring, completing and proposing groups."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.random import Generator
 from scipy.special import expit, softmax
 
-from tfhnn import jit
-from tfhnn.errors import InputError, check_integer
+from tfhnn._runtime.memory import row_blocks
+from tfhnn._runtime.progress import track
+from tfhnn._typing import Dense, Doubles, Indices, Matrix, PerNode
+from tfhnn.estimator import Estimator
+from tfhnn.exceptions import InputError, check_integer
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
-from tfhnn.inputs import FeatureEncoder, encode_features
+from tfhnn.links.candidates import N_CANDIDATES, find_candidates
 from tfhnn.links.index import Index
 from tfhnn.links.sampling import distinct, fingerprints
-from tfhnn.links.shortlists import SHORTLIST, shortlists
-from tfhnn.memory import row_blocks
-from tfhnn.model import Model
-from tfhnn.progress import track
+from tfhnn.persistence.state import State
+from tfhnn.preprocessing.encoder import FeatureEncoder, encode_features
 
-Array = NDArray[np.float32]
+Groups = Iterable[Iterable[Hashable]] | Hypergraph
 
 BLOCK_MEMBERS = 2**20  # candidates are scored this many members at a time
 MOST_PROPOSED = 8  # members; a larger group is all but impossible to guess exactly
 
 
-class LinkModel(Model):
+class LinkEstimator(Estimator):
     """A model of which groups are real. Subclasses supply `_fit`, `_log_odds` and `_rank`."""
 
-    _saved: ClassVar[tuple[str, ...]] = ("hypergraph_", "seed_")
+    _state: ClassVar[tuple[str, ...]] = ("hypergraph", "seed")
 
     hypergraph_: Hypergraph
     seed_: int
-    _built: Index | None = None
 
-    def fit(self, hg: Hypergraph, X: Any = None) -> Self:
+    def fit(self, hg: Hypergraph, X: PerNode | None = None) -> Self:
         """Learn from the hyperedges of `hg`, and from features if there are any.
 
         Parameters
@@ -43,43 +44,34 @@ class LinkModel(Model):
         X : table, mapping, array or sparse matrix of shape (n_nodes, n_features), optional
         """
         check_hypergraph(hg)
-        rng, real = self._rng(), distinct(hg)
-        if not real.n_hyperedges:
+        rng, positives = self._rng(), distinct(hg)
+        if not positives.n_hyperedges:
             raise InputError("there is no group of two or more members to learn from. Add some")
-        real = real.reweighted(weights=real.weights / np.median(real.weights))  # in any unit
+        unit = np.median(positives.weights)
+        positives = positives.reweighted(weights=positives.weights / unit)
         encoder, X = encode_features(hg, X)
-        seed = int(rng.integers(2**31))
-        with jit.sparing(real):
-            fitted = self._fit(real, X, encoder, seed, rng)
-        self._keep(hypergraph=real, seed=seed, **fitted)
-        self._built = None
-        return self
+        state = self._fit(positives, X, encoder, rng)
+        self.__dict__.pop("_index", None)
+        return self._set_state(hypergraph=positives, **state)
 
-    def _fit(
-        self, hg: Hypergraph, X: Any, encoder: FeatureEncoder, seed: int, rng: np.random.Generator
-    ) -> dict[str, Any]:
-        """The other fitted attributes, by name. `hg` has distinct hyperedges."""
+    def _fit(self, hg: Hypergraph, X: Matrix, encoder: FeatureEncoder, rng: Generator) -> State:
+        """The rest of the fitted state. `hg` has distinct hyperedges."""
         raise NotImplementedError
 
-    def _log_odds(self, candidates: Hypergraph) -> NDArray[Any]:
-        """For candidates of two or more members."""
+    def _log_odds(self, hyperedges: Hypergraph) -> Dense:
+        """For hyperedges of two or more members."""
         raise NotImplementedError
 
-    def _rank(self, partials: Hypergraph, nodes: NDArray[np.int32], figures: Array) -> Array:
-        """A logit for each entry of the shortlists."""
+    def _rank(self, partials: Hypergraph, nodes: Indices, features: Dense) -> Dense:
+        """A logit for each candidate in `nodes`."""
         raise NotImplementedError
 
-    def _build_index(self) -> Index:
-        return Index.build(self.hypergraph_, None, self.seed_)
-
-    @property
+    @cached_property
     def _index(self) -> Index:
         # Rebuilt after loading, which is quick, and keeps the file small.
-        if self._built is None:
-            self._built = self._build_index()
-        return self._built
+        return Index.build(self.hypergraph_, getattr(self, "embeddings_", None), self.seed_)
 
-    def _groups(self, groups: Any) -> Hypergraph:
+    def _groups(self, groups: Groups) -> Hypergraph:
         self._check_fitted()
         known = self.hypergraph_
         if not isinstance(groups, Hypergraph):
@@ -92,52 +84,48 @@ class LinkModel(Model):
             raise InputError(f"group number {groups.sizes.argmin() + 1} is empty. Give it members")
         return groups
 
-    def score_hyperedges(
-        self, candidates: Iterable[Iterable[Hashable]] | Hypergraph
-    ) -> NDArray[np.float64]:
+    def score_hyperedges(self, candidates: Groups) -> Doubles:
         """A score between 0 and 1 for each candidate group, in the order given.
 
         It is the probability that the group is real, if it were equally likely to be real or a
-        half-random fake. A group of one member scores 0.
+        half-random negative. A group of one member scores 0.
         """
         candidates = self._groups(candidates)
         scores, plural = np.zeros(candidates.n_hyperedges), np.flatnonzero(candidates.sizes > 1)
         n_blocks = -(-candidates.n_memberships // BLOCK_MEMBERS)
         for block in track(np.array_split(plural, max(n_blocks, 1)), "Scoring"):
             if len(block):
-                with jit.sparing(self.hypergraph_):
-                    scores[block] = expit(self._log_odds(candidates.select(block)).astype(float))
+                scores[block] = expit(self._log_odds(candidates.select(block)).astype(float))
         return scores
 
     def complete(self, members: Iterable[Hashable], k: int = 10) -> list[tuple[Any, float]]:
         """The `k` nodes most likely to join `members`, best first, as ``(node, score)``.
 
-        The scores are shares of 1 among a shortlist of 100 nodes, or of `k` if that is more.
+        The scores share out 1 among 100 candidates, or `k` if that is more.
         """
         return self.complete_many([members], k)[0]
 
-    def complete_many(self, partials: Any, k: int = 10) -> list[list[tuple[Any, float]]]:
+    def complete_many(self, partials: Groups, k: int = 10) -> list[list[tuple[Any, float]]]:
         """`complete` for each of several partial groups."""
         check_integer("k", k, 1)
         partials, results = self._groups(partials), []
-        for nodes, shares in self._completions(partials, max(k, SHORTLIST)):
-            for row, values in zip(nodes[:, :k].tolist(), shares[:, :k].tolist(), strict=True):
+        for nodes, proba in self._completions(partials, max(k, N_CANDIDATES)):
+            for row, values in zip(nodes[:, :k].tolist(), proba[:, :k].tolist(), strict=True):
                 pairs = zip(row, values, strict=True)
                 results.append([(partials.nodes[i], value) for i, value in pairs if i >= 0])
         return results
 
-    def _completions(self, partials: Hypergraph, length: int) -> Iterator[tuple[Any, Any]]:
-        """Shortlists and their shares, best first, for a block of groups at a time."""
+    def _completions(self, partials: Hypergraph, length: int) -> Iterator[tuple[Indices, Doubles]]:
+        """Candidates and their probabilities, best first, for a block of groups at a time."""
         count, length = partials.n_hyperedges, min(length, partials.n_nodes)
         for rows in row_blocks(count, length, 2**17):
             block = partials if rows == slice(0, count) else partials.select(np.arange(count)[rows])
-            with jit.sparing(self.hypergraph_):
-                nodes, figures = shortlists(self._index, block, length)
-                logits = np.where(nodes < 0, -1e30, self._rank(block, nodes, figures).astype(float))
+            nodes, features = find_candidates(self._index, block, length)
+            logits = np.where(nodes < 0, -1e30, self._rank(block, nodes, features).astype(float))
             order = np.argsort(-logits, axis=1, kind="stable")
             yield (
                 np.take_along_axis(nodes, order, 1),
-                np.take_along_axis(softmax(logits, 1), order, 1),
+                softmax(np.take_along_axis(logits, order, 1), 1),
             )
 
     def propose(self, k: int = 100) -> list[tuple[tuple[Any, ...], float]]:
@@ -159,7 +147,7 @@ class LinkModel(Model):
         best = common[np.argsort(-scores[common], kind="stable")[:k]]
         return list(zip(pool.select(best).hyperedges, scores[best].tolist(), strict=True))
 
-    def _regrow(self, models: Hypergraph, rng: np.random.Generator) -> Hypergraph:
+    def _regrow(self, models: Hypergraph, rng: Generator) -> Hypergraph:
         """Keep a random half of each group, and draw the rest from its completions."""
         goal, table = np.minimum(models.sizes, MOST_PROPOSED), np.arange(MOST_PROPOSED)
         owner = np.repeat(np.arange(len(goal)), models.sizes)
@@ -167,15 +155,15 @@ class LinkModel(Model):
         rows = shuffled[np.minimum(models.offsets[:-1, None] + table, len(owner) - 1)]
         size = (goal + 1) // 2
 
-        def groups(chosen: Any) -> Hypergraph:
+        def groups(chosen: Indices | slice) -> Hypergraph:
             offsets = np.concatenate([[0], np.cumsum(size[chosen])])
             return models.with_positions(offsets, rows[chosen][table < size[chosen, None]])
 
         while len(short := np.flatnonzero(size < goal)):
             drawn = []
-            for nodes, shares in self._completions(groups(short), SHORTLIST):
-                luck = rng.exponential(size=shares.shape)
-                drawn.append(nodes[np.arange(len(nodes)), (shares**2 / luck).argmax(1)])
+            for nodes, proba in self._completions(groups(short), N_CANDIDATES):
+                luck = rng.exponential(size=proba.shape)
+                drawn.append(nodes[np.arange(len(nodes)), (proba**2 / luck).argmax(1)])
             rows[short, size[short]] = np.concatenate(drawn)
             size[short] += 1
         return groups(slice(None))

@@ -1,17 +1,17 @@
 """Measuring a link model on hyperedges that it has not seen."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.metrics import average_precision_score, roc_auc_score
 
+from tfhnn._typing import PerNode
 from tfhnn.hypergraph import Hypergraph
-from tfhnn.links.base import LinkModel
-from tfhnn.links.completion import leave_one_out
+from tfhnn.links.base import LinkEstimator
+from tfhnn.links.candidates import N_CANDIDATES, leave_one_out
 from tfhnn.links.sampling import sample_negatives, split_hyperedges
-from tfhnn.links.shortlists import SHORTLIST
-from tfhnn.metrics import auc, average_precision
 
 MOST_SCORED = 50_000
 MOST_COMPLETED = 5000
@@ -30,9 +30,9 @@ class LinkScores:
 
 
 def evaluate_links(
-    model: LinkModel,
+    model: LinkEstimator,
     hg: Hypergraph,
-    X: Any = None,
+    X: PerNode | None = None,
     *,
     share: float = 0.25,
     times: ArrayLike | None = None,
@@ -45,17 +45,18 @@ def evaluate_links(
     """
     rng = np.random.default_rng(random_state)
     seen, held_out = split_hyperedges(hg, share=share, times=times, random_state=rng)
-    model = type(model)(**model.get_params()).fit(seen, X)
-    real = held_out.select(rng.permutation(held_out.n_hyperedges)[:MOST_SCORED])
-    fake = sample_negatives(real, known=hg, skip_impossible=True, random_state=rng)
-    scores = model.score_hyperedges(real), model.score_hyperedges(fake)
-    completed = real.select(np.arange(real.n_hyperedges)[:MOST_COMPLETED])
+    model = clone(model).fit(seen, X)
+    positives = held_out.select(rng.permutation(held_out.n_hyperedges)[:MOST_SCORED])
+    negatives = sample_negatives(positives, known=hg, skip_impossible=True, random_state=rng)
+    scores = np.r_[model.score_hyperedges(positives), model.score_hyperedges(negatives)]
+    truth = np.arange(len(scores)) < positives.n_hyperedges
+    completed = positives.select(np.arange(positives.n_hyperedges)[:MOST_COMPLETED])
     partials, answers = leave_one_out(completed, rng)
-    lists = np.vstack([nodes for nodes, _ in model._completions(partials, SHORTLIST)])
+    lists = np.vstack([nodes for nodes, _ in model._completions(partials, N_CANDIDATES)])
     ranks = 1 + np.nonzero(lists == answers[:, None])[1]
     return LinkScores(
-        auc(*scores),
-        average_precision(*scores),
+        float(roc_auc_score(truth, scores)),
+        float(average_precision_score(truth, scores)),
         float(np.sum(ranks <= 10) / len(answers)),
         float(np.sum(1 / ranks) / len(answers)),
         seen.n_hyperedges,

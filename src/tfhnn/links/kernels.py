@@ -1,20 +1,20 @@
-"""The compiled loops of the link models. Nothing here checks bounds.
-
-Their plain forms are in `describe`, `shortlists` and `traits`.
-"""
-
-from typing import Any
+"""The compiled loops of the link models. Nothing here checks bounds."""
 
 import numpy as np
 from numpy import uint64 as unsigned
 
-from tfhnn.jit import kernel
+from tfhnn._runtime.jit import kernel
+from tfhnn._typing import Dense, Doubles, Indices
+from tfhnn.links.index import Adjacency
 
+Words = tuple[Indices, Indices, Dense]  # a CSR matrix
+
+WINDOW = 6  # each member is compared with this many after it, which is all pairs up to size 13
 BUDGET = 200_000  # memberships read for one query; past that, a hub's hyperedges are sampled
 
 
 @kernel
-def count_bits(word: Any) -> int:
+def count_bits(word: np.uint64) -> int:
     count = 0
     while word:
         word &= word - unsigned(1)
@@ -23,20 +23,14 @@ def count_bits(word: Any) -> int:
 
 
 @kernel
-def shared_groups(
-    offsets: Any,
-    members: Any,
-    starts: Any,
-    joined: Any,
-    sizes: Any,
-    weights: Any,
-    out: Any,
-) -> None:
+def shared_hyperedges(offsets: Indices, members: Indices, graph: Adjacency, out: Doubles) -> None:
     """How each member is tied to the others by the hyperedges that they already share."""
-    inside = np.zeros(len(sizes), np.int32)  # how many of the candidate each hyperedge holds
+    starts, joined, weights = graph.starts, graph.joined, graph.weights
+    sizes = np.diff(graph.offsets)
+    inside = np.zeros(len(sizes), np.int32)  # how many of the query each hyperedge holds
     who = np.zeros(len(sizes), np.uint64)  # and which, as bits; past 64, members share one
-    for group in range(len(offsets) - 1):
-        first, last = offsets[group], offsets[group + 1]
+    for query in range(len(offsets) - 1):
+        first, last = offsets[query], offsets[query + 1]
         size = last - first
         for i in range(first, last):
             bit = unsigned(1) << unsigned((i - first) & 63)
@@ -65,11 +59,13 @@ def shared_groups(
 
 
 @kernel
-def similarities(offsets: Any, members: Any, space: Any, words: Any, window: int, out: Any) -> None:
+def similarities(
+    offsets: Indices, members: Indices, space: Dense | None, words: Words | None, out: Dense
+) -> None:
     """Each member's summed and greatest cosine with the others, in a dense or a sparse space."""
-    for group in range(len(offsets) - 1):
-        first, size = offsets[group], offsets[group + 1] - offsets[group]
-        for gap in range(1, min(window, size // 2) + 1):
+    for query in range(len(offsets) - 1):
+        first, size = offsets[query], offsets[query + 1] - offsets[query]
+        for gap in range(1, min(WINDOW, size // 2) + 1):
             for step in range(size if 2 * gap < size else gap):  # opposite members meet only once
                 i, j = first + step, first + (step + gap) % size
                 a, b, cosine = members[i], members[j], np.float32(0)
@@ -89,7 +85,7 @@ def similarities(offsets: Any, members: Any, space: Any, words: Any, window: int
 
 
 @kernel
-def keep_best(scores: Any, best: Any) -> int:
+def keep_best(scores: Dense, best: Indices) -> int:
     """Fill `best` with the positions of the highest scores, highest first, and count them."""
     kept, bar = 0, -np.inf
     for position in range(len(scores)):
@@ -105,32 +101,17 @@ def keep_best(scores: Any, best: Any) -> int:
 
 
 @kernel
-def largest(scores: Any, count: int) -> Any:
-    """For each row, the columns of its `count` highest scores."""
-    best = np.empty((len(scores), count), np.int32)
-    for row in range(len(scores)):
-        keep_best(scores[row], best[row])
-    return best
-
-
-@kernel
 def retrieve(
-    query_offsets: Any,
-    query_members: Any,
-    offsets: Any,
-    members: Any,
-    starts: Any,
-    joined: Any,
-    weights: Any,
-    degrees: Any,
-    alike: Any,
-    popular: Any,
-    first_query: int,
-    last_query: int,
-    nodes: Any,
-    ties: Any,
+    query_offsets: Indices,
+    query_members: Indices,
+    graph: Adjacency,
+    near: Indices,
+    popular: Indices,
+    nodes: Indices,
+    ties: Dense,
 ) -> None:
-    """The shortlist of each query in a range, and each listed node's ties to it."""
+    """Each query's candidates, and each candidate's ties to it."""
+    offsets, members, starts, joined, weights, degrees = graph
     n_nodes, length = len(degrees), nodes.shape[1]
     # Hyperedges and nodes are numbered as a query meets them, so that their sums stay compact.
     edge_slot, node_slot = np.zeros(len(weights), np.int32), np.zeros(n_nodes, np.int32)
@@ -138,7 +119,7 @@ def retrieve(
     edge_who, who = np.empty(len(edges), np.uint64), np.empty(len(met), np.uint64)
     edge_sums, sums = np.empty((len(edges), 2), np.float32), np.empty((len(met), 5), np.float32)
     promise, best = np.empty(n_nodes, np.float32), np.empty(length - length // 4, np.int32)
-    for query in range(first_query, last_query):
+    for query in range(len(nodes)):
         first, last = query_offsets[query], query_offsets[query + 1]
         size, n_edges, n_met = last - first, 0, 0
         for i in range(first, last):
@@ -182,14 +163,14 @@ def retrieve(
         for slot in range(1, n_met + 1):
             promise[slot - 1] = sums[slot, 0] * np.sqrt(degrees[met[slot]])
         kept = keep_best(promise[:n_met], best)
-        filled, n_alike = 0, min(size * alike.shape[1], max(length // 8, length // 2 - kept))
-        for turn in range(kept + n_alike + n_nodes):
+        filled, n_near = 0, min(size * near.shape[1], max(length // 8, length // 2 - kept))
+        for turn in range(kept + n_near + n_nodes):
             if turn < kept:
                 node = met[best[turn] + 1]
-            elif turn < kept + n_alike:
-                node = alike[query_members[first + (turn - kept) % size], (turn - kept) // size]
+            elif turn < kept + n_near:
+                node = near[query_members[first + (turn - kept) % size], (turn - kept) // size]
             else:
-                node = popular[turn - kept - n_alike]
+                node = popular[turn - kept - n_near]
             slot = node_slot[node]
             if slot < 0:
                 continue
@@ -210,8 +191,8 @@ def retrieve(
 
 
 @kernel
-def closeness(offsets: Any, members: Any, space: Any, nodes: Any, out: Any) -> None:
-    """Each listed node's summed cosine with the members of its query."""
+def closeness(offsets: Indices, members: Indices, space: Dense, nodes: Indices, out: Dense) -> None:
+    """Each candidate's summed cosine with the members of its query."""
     total = np.empty(space.shape[1], np.float32)
     for query in range(len(nodes)):
         for k in range(len(total)):

@@ -1,15 +1,15 @@
 """Distinct hyperedges, splits that keep copies together, and negatives (Appendix K)."""
 
-from typing import Any
-
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from tfhnn import jit
-from tfhnn.errors import InputError, check_integer, check_number, examples
+from tfhnn._runtime.jit import kernel
+from tfhnn._typing import Doubles, Indices
+from tfhnn.exceptions import InputError, check_integer, check_number, examples
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 
-Seed = int | np.random.Generator | None
+Seed = int | Generator | None
 
 TRIES = 200
 N_FOLDS = 5
@@ -122,9 +122,7 @@ def sample_negatives(
     for _ in range(TRIES):
         chance = rng.random(int(positives.sizes[origin[missing]].sum()))
         source = positives.offsets, positives.members, origin[missing]
-        draw = _draw.when_worthwhile(len(chance) + len(codes))
-        with np.errstate(over="ignore"):  # fingerprints wrap around
-            keys = draw(*source, keep, chance, codes, offsets[missing], members)
+        keys = _draw(*source, keep, chance, codes, offsets[missing], members)
         missing = missing[real[np.searchsorted(real, keys).clip(max=len(real) - 1)] == keys]
         if not len(missing):
             return positives.with_positions(offsets, members)
@@ -139,7 +137,7 @@ def sample_negatives(
 
 
 def hidden_folds(
-    hg: Hypergraph, enough: int, per_positive: int, rng: np.random.Generator
+    hg: Hypergraph, enough: int, per_positive: int, rng: Generator
 ) -> list[tuple[Hypergraph, Hypergraph, Hypergraph]]:
     """What stays, what is hidden, and its negatives, until all or `enough` have been hidden."""
     count = hg.n_hyperedges
@@ -156,17 +154,17 @@ def hidden_folds(
     ]
 
 
-@jit.kernel
+@kernel
 def _draw(
-    offsets: Any,
-    members: Any,
-    origin: Any,
+    offsets: Indices,
+    members: Indices,
+    origin: Indices,
     keep: float,
-    chance: Any,
-    codes: Any,
-    starts: Any,
-    out: Any,
-) -> Any:
+    chance: Doubles,
+    codes: NDArray[np.uint64],
+    starts: Indices,
+    out: Indices,
+) -> NDArray[np.uint64]:
     """One negative for each of `origin`, and its fingerprint. No draw is ever rejected."""
     n_nodes, used = len(codes), 0
     deck, place = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)

@@ -1,5 +1,1 @@
-"""PyTorch heads and the one training loop. Importing this needs the `torch` extra."""
-
-from tfhnn.errors import require
-
-require("torch", "torch")
+"""The PyTorch heads and their training. Only `estimator` imports without the `torch` extra."""

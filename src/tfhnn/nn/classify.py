@@ -1,28 +1,21 @@
 """Training the MLP on rows of propagated features, and predicting with it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from copy import copy
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from numpy.random import Generator
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from tfhnn.matrices import is_distributed, map_rows, take
-from tfhnn.neural import Recipe
+from tfhnn._typing import Block, Indices, Matrix
+from tfhnn.features.matrices import is_distributed, map_rows, take
+from tfhnn.model_selection.folds import Labels
+from tfhnn.nn.estimator import NetworkSettings
 from tfhnn.nn.layers import mlp
-from tfhnn.nn.training import (
-    Outcome,
-    adam,
-    autocast,
-    restored,
-    seeded,
-    train,
-    training_dtype,
-    weights_of,
-)
+from tfhnn.nn.training import Trained, Weights, autocast, fit_network, restored, training_dtype
 
 FULL_BATCH = 32_768
 BATCH = 8192
@@ -32,16 +25,18 @@ RESIDENT_CELLS = 2**27  # more than this is read again each epoch, a batch at a 
 class Batches:
     """Labelled rows of Z, in batches on the device."""
 
-    def __init__(self, Z: Any, labels: Any, size: int, dtype: torch.dtype, device: Any) -> None:
+    def __init__(
+        self, Z: Matrix, labels: Labels, size: int, dtype: torch.dtype, device: torch.device
+    ) -> None:
         self.Z, self.rows, self.size, self.to = Z, labels.rows, size, (device, dtype)
         self.y = torch.as_tensor(labels.y, device=device)
         resident = len(self.rows) * Z.shape[1] <= RESIDENT_CELLS and not is_distributed(Z)
         self.resident = self._read(slice(None)) if resident else None
 
-    def _read(self, chosen: Any) -> Tensor:
+    def _read(self, chosen: Indices | slice) -> Tensor:
         return torch.from_numpy(take(self.Z, self.rows[chosen])).to(*self.to)
 
-    def __call__(self, rng: np.random.Generator | None = None) -> Iterator[tuple[Tensor, Tensor]]:
+    def __call__(self, rng: Generator | None = None) -> Iterator[tuple[Tensor, Tensor]]:
         """One pass, shuffled if `rng` is given."""
         count = len(self.rows)
         order = np.arange(count) if rng is None else rng.permutation(count)
@@ -52,22 +47,26 @@ class Batches:
 
 
 def fit(
-    Z: Any, training: Any, validation: Any, n_classes: int, recipe: Recipe, rng: np.random.Generator
-) -> tuple[dict[str, np.ndarray], Outcome]:
-    """The MLP's weights at its best epoch. Both sets of labels have `rows` and `y`."""
-    device = recipe.device
-    dtype = training_dtype(recipe.precision, device)
-    size = recipe.batch_size or (FULL_BATCH if len(training) <= FULL_BATCH else BATCH)
+    Z: Matrix,
+    training: Labels,
+    validation: Labels,
+    settings: NetworkSettings,
+    rng: Generator,
+) -> Trained:
+    """The MLP's weights at its best epoch."""
+    device = settings.device
+    dtype = training_dtype(settings.precision, device)
+    size = settings.batch_size or (FULL_BATCH if len(training) <= FULL_BATCH else BATCH)
     batches = Batches(Z, training, size, dtype, device)
     held_out = Batches(Z, validation, FULL_BATCH, dtype, device)
 
-    def losses() -> Iterator[Tensor]:
+    def losses(model: nn.Module) -> Iterator[Tensor]:
         for x, y in batches(rng):
             with autocast(dtype, device):
                 logits = model(x)
             yield cross_entropy(logits.float(), y)
 
-    def score() -> float:
+    def score(model: nn.Module) -> float:
         right = loss = 0.0
         for x, y in held_out():
             with autocast(dtype, device):
@@ -76,27 +75,24 @@ def fit(
             loss += float(cross_entropy(logits, y, reduction="sum"))
         return right + 1 / (2 + loss / len(validation))  # the loss only breaks ties
 
-    with seeded(int(rng.integers(2**31)), device):
-        model = _network(Z.shape[1], n_classes, recipe).to(device)
-        optimiser = adam(model, recipe.learning_rate, recipe.weight_decay)
-        limits: Any = {"max_epochs": recipe.max_epochs, "patience": recipe.patience}
-        outcome = train(model, losses, score, optimiser, **limits)
-    return weights_of(model), outcome
+    build = partial(_network, Z.shape[1], training.target.width, settings)
+    return fit_network(build, losses, score, settings, rng)
 
 
-def predict(weights: dict[str, np.ndarray], Z: Any, n_classes: int, recipe: Recipe) -> np.ndarray:
+def predict(weights: Weights, Z: Matrix, n_classes: int, settings: NetworkSettings) -> np.ndarray:
     """Probabilities for every row, always in float32 so that they hold on any machine."""
     if is_distributed(Z):
-        recipe = replace(recipe, device=torch.device("cpu"))  # workers need have no GPU
-    model = restored(partial(_network, Z.shape[1], n_classes, recipe), weights, recipe.device)
+        settings = copy(settings)
+        settings.device = torch.device("cpu")  # workers need have no GPU
+    model = restored(partial(_network, Z.shape[1], n_classes, settings), weights, settings.device)
 
-    def block_proba(block: np.ndarray) -> np.ndarray:
+    def block_proba(block: Block) -> np.ndarray:
         with torch.no_grad():
-            x = torch.tensor(block, dtype=torch.float32, device=recipe.device)
+            x = torch.tensor(block, dtype=torch.float32, device=settings.device)
             return model(x).softmax(1).cpu().numpy()
 
-    return map_rows(block_proba, Z, n_classes, max(recipe.hidden, n_classes))
+    return map_rows(block_proba, Z, n_classes, max(settings.hidden, n_classes))
 
 
-def _network(width: int, n_classes: int, recipe: Recipe) -> torch.nn.Module:
-    return mlp(width, recipe.hidden, n_classes, recipe.n_layers, recipe.dropout)
+def _network(width: int, n_classes: int, settings: NetworkSettings) -> nn.Module:
+    return mlp(width, settings.hidden, n_classes, settings.n_layers, settings.dropout)

@@ -2,27 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
+from numpy.random import Generator
+from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from tfhnn import metrics
 from tfhnn.hypergraph import Hypergraph
-from tfhnn.neural import Recipe
+from tfhnn.nn.estimator import NetworkSettings
 from tfhnn.nn.layers import mlp
-from tfhnn.nn.training import (
-    Outcome,
-    adam,
-    autocast,
-    restored,
-    seeded,
-    train,
-    training_dtype,
-    weights_of,
-)
+from tfhnn.nn.training import Trained, Weights, autocast, fit_network, restored, training_dtype
 
 BATCH = 256  # positives
 BLOCK_MEMBERS = 2**15
@@ -43,9 +34,8 @@ class DeepSet(nn.Module):
         super().__init__()
         self.widths = [*views, width - sum(views)]
         n_inputs = self.widths[-1] + (2 * len(views) + 1 if views else 0)
-        self.phi = nn.Sequential(
-            mlp(n_inputs, hidden, hidden, min(2, n_layers), dropout), nn.ReLU()
-        )
+        phi = mlp(n_inputs, hidden, hidden, min(2, n_layers), dropout)
+        self.phi = nn.Sequential(phi, nn.ReLU())
         self.rho = mlp(hidden, hidden, 1, max(1, n_layers - 1), dropout)
 
     def forward(self, rows: Tensor, groups: Hypergraph) -> Tensor:
@@ -69,13 +59,14 @@ class DeepSet(nn.Module):
         return self.rho(totals(states) / sizes[:, None])[:, 0].float()
 
 
-def link_loss(real: Tensor, fake: Tensor) -> Tensor:
-    """The logistic loss, with real and fake groups counting equally."""
-    return softplus(-real).mean() + softplus(fake).mean()
+def link_loss(positive: Tensor, negative: Tensor) -> Tensor:
+    """The logistic loss, with positives and negatives counting equally."""
+    return softplus(-positive).mean() + softplus(negative).mean()
 
 
-def auc(real: Tensor, fake: Tensor) -> float:
-    return metrics.auc(real.cpu().numpy(), fake.cpu().numpy())
+def auc(positive: Tensor, negative: Tensor) -> float:
+    scores = torch.cat([positive, negative]).cpu().numpy()
+    return float(roc_auc_score(np.arange(len(scores)) < len(positive), scores))
 
 
 def fit(
@@ -83,56 +74,51 @@ def fit(
     validation: list[tuple[np.ndarray, Hypergraph, Hypergraph]],
     negatives: Callable[[Hypergraph], Hypergraph],
     views: Sequence[int],
-    recipe: Recipe,
-    rng: np.random.Generator,
-) -> tuple[dict[str, np.ndarray], Outcome]:
+    settings: NetworkSettings,
+    rng: Generator,
+) -> Trained:
     """The weights of the best epoch. Each set of groups comes with the node rows to use for it."""
-    device = recipe.device
-    dtype = training_dtype(recipe.precision, device)
+    device = settings.device
+    dtype = training_dtype(settings.precision, device)
     tensors = {id(rows): torch.as_tensor(rows, device=device) for rows, *_ in validation}
 
-    def logits(rows: np.ndarray, groups: Hypergraph) -> Tensor:
+    def logits(model: nn.Module, rows: np.ndarray, groups: Hypergraph) -> Tensor:
         with autocast(dtype, device):
             return model(tensors[id(rows)], groups)
 
-    def losses() -> Iterator[Tensor]:
-        for rows, real in training:
-            fake = negatives(real)  # new ones each epoch, so that none is memorised
-            n_batches = min(
-                -(-real.n_hyperedges // (recipe.batch_size or BATCH)), fake.n_hyperedges
-            )
-            parts = (
-                np.array_split(rng.permutation(g.n_hyperedges), n_batches) for g in (real, fake)
-            )
+    def losses(model: nn.Module) -> Iterator[Tensor]:
+        for rows, positive in training:
+            negative = negatives(positive)  # new ones each epoch, so that none is memorised
+            n_batches = -(-positive.n_hyperedges // (settings.batch_size or BATCH))
+            n_batches = min(n_batches, negative.n_hyperedges)
+            orders = (rng.permutation(hg.n_hyperedges) for hg in (positive, negative))
+            parts = (np.array_split(order, n_batches) for order in orders)
             for some, others in zip(*parts, strict=True):
-                yield link_loss(logits(rows, real.select(some)), logits(rows, fake.select(others)))
+                batch = positive.select(some), negative.select(others)
+                yield link_loss(*(logits(model, rows, hg) for hg in batch))
 
-    def score() -> float:
-        scored = [(logits(rows, real), logits(rows, fake)) for rows, real, fake in validation]
+    def score(model: nn.Module) -> float:
+        scored = [[logits(model, rows, hg) for hg in both] for rows, *both in validation]
         return auc(*(torch.cat(side) for side in zip(*scored, strict=True)))
 
-    with seeded(int(rng.integers(2**31)), device):
-        model = _network(training[0][0].shape[1], views, recipe).to(device)
-        optimiser = adam(model, recipe.learning_rate, recipe.weight_decay)
-        limits: Any = {"max_epochs": recipe.max_epochs, "patience": recipe.patience}
-        outcome = train(model, losses, score, optimiser, **limits)
-    return weights_of(model), outcome
+    build = partial(_network, training[0][0].shape[1], views, settings)
+    return fit_network(build, losses, score, settings, rng)
 
 
 def predict(
-    weights: dict[str, np.ndarray],
+    weights: Weights,
     rows: np.ndarray,
     groups: Hypergraph,
     views: Sequence[int],
-    recipe: Recipe,
+    settings: NetworkSettings,
 ) -> np.ndarray:
-    model = restored(partial(_network, rows.shape[1], views, recipe), weights, recipe.device)
-    on_device = torch.as_tensor(rows, device=recipe.device)
+    model = restored(partial(_network, rows.shape[1], views, settings), weights, settings.device)
+    on_device = torch.as_tensor(rows, device=settings.device)
     n_blocks = min(groups.n_memberships // BLOCK_MEMBERS + 1, groups.n_hyperedges)
     blocks = np.array_split(np.arange(groups.n_hyperedges), n_blocks)
     with torch.no_grad():
         return torch.cat([model(on_device, groups.select(b)) for b in blocks]).cpu().numpy()
 
 
-def _network(width: int, views: Sequence[int], recipe: Recipe) -> DeepSet:
-    return DeepSet(width, recipe.hidden, recipe.n_layers, recipe.dropout, views)
+def _network(width: int, views: Sequence[int], settings: NetworkSettings) -> DeepSet:
+    return DeepSet(width, settings.hidden, settings.n_layers, settings.dropout, views)

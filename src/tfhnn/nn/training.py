@@ -5,15 +5,18 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from math import inf
-from typing import Any
 
-import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor, nn
+from torch.optim import Adam
 
-from tfhnn.errors import InputError, check_choice
-from tfhnn.progress import track
+from tfhnn._runtime.progress import track
+from tfhnn._typing import Dense
+from tfhnn.exceptions import InputError, check_choice
+from tfhnn.nn.estimator import NetworkSettings
 
 _generator_lock = threading.RLock()
 
@@ -23,10 +26,13 @@ class Outcome:
     """How training went. Epochs count from 1."""
 
     best_epoch: int
-    best_score: float
     n_epochs: int
     seconds_to_best: float
     seconds: float
+
+
+Weights = dict[str, Dense]
+Trained = tuple[Weights, Outcome]
 
 
 def train(
@@ -34,10 +40,8 @@ def train(
     losses: Callable[[], Iterable[Tensor]],
     score: Callable[[], float],
     optimiser: torch.optim.Optimizer,
-    *,
     max_epochs: int,
     patience: int | None = None,
-    clock: Callable[[], float] = time.perf_counter,
 ) -> Outcome:
     """Train `model`, and leave it in evaluation mode with the weights of its best epoch.
 
@@ -45,7 +49,7 @@ def train(
     rates the model on validation data, higher being better. Training stops after `patience`
     epochs with no better score.
     """
-    start = clock()
+    start = time.perf_counter()
     best = {name: value.clone() for name, value in model.state_dict().items()}
     best_epoch, best_score, seconds_to_best = 0, -inf, 0.0
     for epoch in track(range(1, max_epochs + 1), "Training"):
@@ -60,19 +64,33 @@ def train(
         with torch.no_grad():
             current = score()
         if current > best_score:
-            best_epoch, best_score, seconds_to_best = epoch, current, clock() - start
+            best_epoch, best_score, seconds_to_best = epoch, current, time.perf_counter() - start
             for name, value in model.state_dict().items():
                 best[name].copy_(value)
         elif patience is not None and epoch - best_epoch >= patience:
             break
     model.load_state_dict(best)
-    return Outcome(best_epoch, best_score, epoch, seconds_to_best, clock() - start)
+    return Outcome(best_epoch, epoch, seconds_to_best, time.perf_counter() - start)
 
 
-def adam(model: nn.Module, learning_rate: float, weight_decay: float = 0.0) -> torch.optim.Adam:
-    return torch.optim.Adam(
-        model.parameters(), learning_rate, weight_decay=weight_decay, fused=True
-    )
+def fit_network(
+    build: Callable[[], nn.Module],
+    losses: Callable[[nn.Module], Iterable[Tensor]],
+    score: Callable[[nn.Module], float],
+    settings: NetworkSettings,
+    rng: Generator,
+) -> Trained:
+    """`train` for a new network. Gives the weights of its best epoch."""
+    with seeded(int(rng.integers(2**31)), settings.device):
+        model = build().to(settings.device)
+        optimiser = adam(model, settings.learning_rate, settings.weight_decay)
+        steps = partial(losses, model), partial(score, model)
+        outcome = train(model, *steps, optimiser, settings.max_epochs, settings.patience)
+    return {name: value.cpu().numpy() for name, value in model.state_dict().items()}, outcome
+
+
+def adam(model: nn.Module, learning_rate: float, weight_decay: float = 0.0) -> Adam:
+    return Adam(model.parameters(), learning_rate, weight_decay=weight_decay, fused=True)
 
 
 @contextmanager
@@ -96,10 +114,8 @@ def training_dtype(precision: str, device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        has: dict[str, Any] = (
-            getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
-        )
-        native = bool(has.get("avx512_bf16") or has.get("amx_bf16"))
+        has: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()
+        native = device.type == "cpu" and any(map(has.get, ("avx512_bf16", "amx_bf16")))
     return torch.bfloat16 if native else torch.float32
 
 
@@ -107,13 +123,7 @@ def autocast(dtype: torch.dtype, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16)
 
 
-def weights_of(model: nn.Module) -> dict[str, np.ndarray]:
-    return {name: value.cpu().numpy() for name, value in model.state_dict().items()}
-
-
-def restored(
-    build: Callable[[], nn.Module], weights: dict[str, np.ndarray], device: torch.device
-) -> nn.Module:
+def restored(build: Callable[[], nn.Module], weights: Weights, device: torch.device) -> nn.Module:
     """A network with the given weights, built without drawing random ones first."""
     with torch.device("meta"):
         model = build()

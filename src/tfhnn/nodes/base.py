@@ -1,79 +1,52 @@
-"""What both node classifiers share: their inputs, and the forms of their predictions."""
+"""What all node estimators share: their inputs, and the forms of their predictions."""
 
 import warnings
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
+from sklearn.utils import Tags
 
-from tfhnn import jit
-from tfhnn.errors import DataWarning, InputError, check_number, examples
+from tfhnn._runtime.memory import check_available
+from tfhnn._typing import Dense, Indices, Mask, Matrix, PerNode
+from tfhnn.estimator import Estimator
+from tfhnn.exceptions import DataWarning, InputError, check_number, examples
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
-from tfhnn.inputs import FeatureEncoder, Known, join_features, join_labels
-from tfhnn.inputs.classes import check_classes
-from tfhnn.inputs.tables import locate
-from tfhnn.memory import check_available
-from tfhnn.model import Model, encode_classes
-from tfhnn.summary import Summary
-
-Proba = NDArray[np.float32]
-
-
-@dataclass(frozen=True)
-class Labels:
-    """The positions of some nodes, and the index of each one's class."""
-
-    rows: NDArray[np.intp]
-    y: NDArray[np.intp]
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, chosen: Any) -> "Labels":
-        return Labels(self.rows[chosen], self.y[chosen])
+from tfhnn.model_selection.folds import Labels
+from tfhnn.persistence.state import State
+from tfhnn.preprocessing.encoder import FeatureEncoder, join_features
+from tfhnn.preprocessing.labels import Known, join_labels
+from tfhnn.preprocessing.tables import locate
+from tfhnn.stacking.pipeline import Problem
+from tfhnn.targets.base import Target
+from tfhnn.targets.classes import Classes
+from tfhnn.targets.summary import ClassSummary, Summary
 
 
-@dataclass(frozen=True)
-class Problem:
-    """A checked request to fit. `validation` may be empty."""
+class NodeEstimator(Estimator):
+    """Subclasses name their `_target`, and supply `_fit` and `_predict`."""
 
-    hg: Hypergraph
-    X: Any
-    encoder: FeatureEncoder
-    described: NDArray[np.bool_]
-    n_classes: int
-    train: Labels
-    validation: Labels
+    _target: ClassVar[type[Target]]
+    _state: ClassVar[tuple[str, ...]] = "target", "nodes", "encoder", "labelled"
+    _state += "predictions", "uninformed", "summary"
 
-
-class NodeModel(Model):
-    """A classifier of nodes. Subclasses supply `_fit` and `_predict`."""
-
-    _saved: ClassVar[tuple[str, ...]] = (
-        "classes_",
-        "nodes_",
-        "encoder_",
-        "labelled_",
-        "proba_",
-        "uninformed_",
-        "summary_",
-    )
-
-    classes_: NDArray[Any]
-    nodes_: Any
+    target_: Target
+    nodes_: Sequence[Hashable]
     encoder_: FeatureEncoder
-    labelled_: NDArray[np.intp]
-    proba_: Proba
-    uninformed_: NDArray[np.bool_]
+    labelled_: Indices
+    predictions_: Dense
+    uninformed_: Mask
     summary_: Summary | None
 
     def fit(
         self,
         hg: Hypergraph,
-        X: Any,
-        labels: Any,
-        validation: Any = None,
+        X: PerNode | None,
+        labels: PerNode,
+        validation: PerNode | None = None,
         *,
         exact_labels: bool = False,
     ) -> Self:
@@ -100,39 +73,32 @@ class NodeModel(Model):
                 f"{examples(hg.nodes[i] for i in both)}. Keep each in one"
             )
         if not exact_labels:
-            check_classes(values + held_values)
-        encode_classes(values)  # the training labels alone must hold two classes
-        classes, y = encode_classes(values + held_values)
-        what = f"predicting {len(classes):,} classes for {hg.n_nodes:,} nodes"
-        check_available(
-            self._bytes_needed(hg, X is not None, len(rows), len(classes)),
-            what,
-            "Merge the rare classes",
-        )
+            self._target.check(values + held_values)
+        target, y = self._target.fit(values + held_values, len(values))
+        need = self._bytes_needed(hg, X is not None, len(rows), target.width)
+        what = f"predicting {target.width:,} classes for {hg.n_nodes:,} nodes"
+        check_available(need, what, "Merge the rare classes")
         X = join_features(hg, X)
         encoder = FeatureEncoder.fit(hg, X, Known(rows, values, getattr(labels, "name", None)))
-        train, valid = Labels(rows, y[: len(rows)]), Labels(held, y[len(rows) :])
+        train, valid = Labels(target, rows, y[: len(rows)]), Labels(target, held, y[len(rows) :])
         features = encoder.transform(hg, X), encoder, encoder.described(hg, X)
-        with jit.sparing(hg):
-            fitted = self._fit(Problem(hg, *features, len(classes), train, valid))
-        self._keep(classes=classes, nodes=hg.nodes, encoder=encoder, labelled=rows, **fitted)
-        return self
+        state = self._fit(Problem(hg, *features, train, valid))
+        state |= {"target": target, "nodes": hg.nodes, "encoder": encoder, "labelled": rows}
+        return self._set_state(**state)
 
-    def _bytes_needed(
-        self, hg: Hypergraph, has_features: bool, n_labels: int, n_classes: int
-    ) -> int:
-        """About the memory of a fit, as far as it grows with the classes."""
-        return 12 * hg.n_nodes * n_classes
+    def _bytes_needed(self, hg: Hypergraph, has_features: bool, n_labels: int, width: int) -> int:
+        """About the memory of a fit, as far as it grows with the target's width."""
+        return 12 * hg.n_nodes * width
 
-    def _fit(self, problem: Problem) -> dict[str, Any]:
-        """The other fitted attributes, by name."""
+    def _fit(self, problem: Problem) -> State:
+        """The rest of the fitted state."""
         raise NotImplementedError
 
-    def _predict(self, hg: Hypergraph, X: Any, described: Any) -> tuple[Proba, NDArray[np.bool_]]:
-        """Probabilities on another hypergraph, and which of its nodes nothing is known about."""
+    def _predict(self, hg: Hypergraph, X: Matrix, described: Mask) -> tuple[Dense, Mask]:
+        """`infer`, for checked inputs."""
         raise NotImplementedError
 
-    def _labelled_in(self, hg: Hypergraph) -> NDArray[np.intp]:
+    def _labelled_in(self, hg: Hypergraph) -> Indices:
         """Where each of `labelled_` is in another hypergraph, or -1."""
         found = locate(hg, [self.nodes_[row] for row in self.labelled_.tolist()])
         if (found < 0).all():
@@ -143,39 +109,51 @@ class NodeModel(Model):
             warnings.warn(message, DataWarning, stacklevel=5)
         return found
 
-    def infer(self, hg: Hypergraph | None = None, X: Any = None) -> tuple[Proba, NDArray[np.bool_]]:
-        """`predict_proba`, and for each node whether it has no features and no path to a label.
+    def infer(self, hg: Hypergraph | None = None, X: PerNode | None = None) -> tuple[Dense, Mask]:
+        """Each node's row of predictions, and whether it has no features and no path to a label.
 
-        Such a node's probabilities are only the shares of the classes.
+        Such a node's row is only the prior.
         """
         self._check_fitted()
         if hg is None:
             if X is not None:
                 raise InputError("give the hypergraph along with its features: predict(hg, X)")
-            return self.proba_.copy(), self.uninformed_.copy()
+            return self.predictions_.copy(), self.uninformed_.copy()
         check_hypergraph(hg)
         if not hg.n_nodes:
-            return self.proba_[:0].copy(), self.uninformed_[:0].copy()
+            return self.predictions_[:0].copy(), self.uninformed_[:0].copy()
         X = join_features(hg, X)
-        with jit.sparing(hg):
-            return self._predict(hg, self.encoder_.transform(hg, X), self.encoder_.described(hg, X))
+        return self._predict(hg, self.encoder_.transform(hg, X), self.encoder_.described(hg, X))
 
-    def predict_proba(self, hg: Hypergraph | None = None, X: Any = None) -> Proba:
-        """Probabilities of shape (n_nodes, n_classes), in the order of `hg.nodes` and `classes_`.
+    def predict(self, hg: Hypergraph | None = None, X: PerNode | None = None) -> np.ndarray:
+        """The label of each node, in the order of `hg.nodes`.
 
-        With no arguments they are for the hypergraph given to `fit`. Another one, with its
-        features, may have new nodes and hyperedges. Nodes are recognised by id.
+        With no arguments, of the hypergraph given to `fit`. Another one, with its features, may
+        have new nodes and hyperedges. Nodes are recognised by id.
         """
+        predictions, _ = self.infer(hg, X)
+        return self.target_.decode(predictions)
+
+
+class BaseClassifier(NodeEstimator):
+    """A node estimator whose predictions are the probabilities of classes."""
+
+    _target = Classes
+
+    target_: Classes
+    summary_: ClassSummary | None
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.target_.classes
+
+    def predict_proba(self, hg: Hypergraph | None = None, X: PerNode | None = None) -> Dense:
+        """Probabilities of shape (n_nodes, n_classes), by `classes_`. See `predict`."""
         return self.infer(hg, X)[0]
 
-    def predict(self, hg: Hypergraph | None = None, X: Any = None) -> NDArray[Any]:
-        """The most probable label of each node. See `predict_proba`."""
-        best = self.predict_proba(hg, X).argmax(1)
-        return self.classes_[best]
-
     def predict_set(
-        self, hg: Hypergraph | None = None, X: Any = None, *, coverage: float = 0.9
-    ) -> NDArray[np.bool_]:
+        self, hg: Hypergraph | None = None, X: PerNode | None = None, *, coverage: float = 0.9
+    ) -> Mask:
         """Conformal sets, of shape (n_nodes, n_classes): the classes that each node may have.
 
         On average over unlabelled nodes that resemble the labelled ones, a share `coverage` of
@@ -191,29 +169,28 @@ class NodeModel(Model):
         check_number("coverage", coverage, 0, 1, "()")
         return self.summary_.threshold(coverage) if self.summary_ else 0.0
 
+    def __sklearn_tags__(self) -> Tags:
+        # ClassifierMixin would also bring a `score`, which would count the labels it was given.
+        return replace(super().__sklearn_tags__(), estimator_type="classifier")
+
 
 def mark_uninformed(
-    proba: Proba, hg: Hypergraph, described: Any, labelled: Any, shares: Any
-) -> NDArray[np.bool_]:
-    """Find the nodes with no features and no path to a label, and give them the class shares."""
+    predictions: Dense, hg: Hypergraph, described: Mask, labelled: Indices, prior: Dense
+) -> Mask:
+    """Find the nodes with no features and no path to a label, and give them the prior."""
     uninformed = ~described
     if uninformed.any():
         uninformed &= ~_reaches(hg, labelled)
-    proba[uninformed] = shares
+    predictions[uninformed] = prior
     return uninformed
 
 
-def _reaches(hg: Hypergraph, sources: Any) -> NDArray[np.bool_]:
+def _reaches(hg: Hypergraph, sources: Indices) -> Mask:
     """For each node, whether a path of hyperedges with weight joins it to one of `sources`."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components
-
     # A graph on nodes and hyperedges, in which each hyperedge points to its members.
     kept = hg if hg.weights.all() else hg.select(hg.weights > 0)
     offsets = np.concatenate([np.zeros(hg.n_nodes, np.int32), kept.offsets])
     size = len(offsets) - 1
-    graph = csr_array((np.ones(kept.n_memberships), kept.members, offsets), (size, size))
-    count, component = connected_components(graph, directed=False)
-    reached = np.zeros(count, bool)
-    reached[component[: hg.n_nodes][sources]] = True
-    return reached[component[: hg.n_nodes]]
+    graph = sp.csr_array((np.ones(kept.n_memberships), kept.members, offsets), (size, size))
+    component = connected_components(graph, directed=False)[1][: hg.n_nodes]
+    return np.isin(component, component[sources])

@@ -1,14 +1,16 @@
 """Splitting the evidence that reaches a node among its hyperedges, and among other nodes."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tfhnn._typing import Dense, Doubles, Indices, Mask
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.propagation import propagate
 from tfhnn.propagation.operators import make_operator
+
+Ranked = list[tuple[Hashable, float]]
 
 N_HOPS = 2
 
@@ -30,22 +32,22 @@ class Explanation:
         The node's own vote. With either full list, it adds up to `evidence`.
     """
 
-    node: Any
-    label: Any
+    node: Hashable
+    label: Hashable
     probability: float
     evidence: float
     own: float
-    hyperedges: list[tuple[Any, float]]
-    neighbours: list[tuple[Any, float]]
+    hyperedges: Ranked
+    neighbours: Ranked
 
 
 def votes_for(
-    label: int, hg: Hypergraph, signals: NDArray[np.float32], proba: Any, labelled: Any
-) -> NDArray[np.float64]:
+    label: int, hg: Hypergraph, signals: Dense, proba: Dense, labelled: Indices
+) -> Doubles:
     """How much each node's signal speaks for a class, going by the model's own predictions.
 
     A class counts for `label` if it reaches the nodes predicted to be `label` more than it reaches
-    others. That is `label` itself where fellows agree, and its partners where they differ.
+    others. That is `label` itself where co-members agree, and its partners where they differ.
     """
     arrived = propagate(hg, signals, N_HOPS, 0)
     arrived /= arrived.sum(1, keepdims=True) + 1e-12
@@ -57,8 +59,8 @@ def votes_for(
 
 
 def split_evidence(
-    hg: Hypergraph, row: int, votes: NDArray[np.float64], k: int | None
-) -> tuple[float, float, list[tuple[Any, float]], list[tuple[Any, float]]]:
+    hg: Hypergraph, row: int, votes: Doubles, k: int | None
+) -> tuple[float, float, Ranked, Ranked]:
     """The evidence at `row`, its own part, and the `k` top hyperedges and neighbours."""
     alone = np.zeros(hg.n_nodes)
     alone[row] = 1
@@ -76,7 +78,7 @@ def split_evidence(
     return own + float(by_node.sum()), own, hyperedges, _ranked(hg.nodes, by_node, by_node != 0, k)
 
 
-def _ranked(ids: Any, values: Any, listed: Any, k: int | None) -> list[tuple[Any, float]]:
+def _ranked(ids: Sequence[Hashable], values: Doubles, listed: Mask, k: int | None) -> Ranked:
     rows = np.flatnonzero(listed)
     rows = rows[np.argsort(-values[rows], kind="stable")[:k]]
     return [(ids[row], float(values[row])) for row in rows.tolist()]

@@ -1,20 +1,21 @@
 """The paper's node classifier: an MLP on the rows of ``S X``."""
 
 import time
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.random import Generator
 
+from tfhnn._typing import Dense, Mask, Matrix
 from tfhnn.hypergraph import Hypergraph, RowNumbers
-from tfhnn.learners.folds import class_shares
-from tfhnn.neural import NeuralModel, Standardiser
-from tfhnn.nodes.base import Labels, NodeModel, Proba, Problem, mark_uninformed
+from tfhnn.model_selection.folds import Labels
+from tfhnn.nn.estimator import NeuralEstimator, Standardiser
+from tfhnn.nodes.base import BaseClassifier, mark_uninformed
 from tfhnn.nodes.row_numbers import other_rows
-from tfhnn.summary import Summary
+from tfhnn.persistence.state import State
+from tfhnn.stacking.pipeline import Problem
 
 
-class TFHNNClassifier(NodeModel, NeuralModel):
+class TFHNNClassifier(BaseClassifier, NeuralEstimator):
     """TF-HNN as published: propagate once, then train an MLP. Needs the `torch` extra.
 
     Tang et al., "Training-Free Message Passing for Learning on Hypergraphs", ICLR 2025. The
@@ -49,87 +50,45 @@ class TFHNNClassifier(NodeModel, NeuralModel):
         Wall time from the start of propagation to the best epoch, and to the last.
     """
 
-    _saved = (*NodeModel._saved, *NeuralModel._saved, "shares_")
-    _parts = (Summary, Standardiser)
+    _state = (*BaseClassifier._state, *NeuralEstimator._state)
 
-    shares_: NDArray[np.float32]
-
-    def __init__(
-        self,
-        *,
-        n_hops: float = 2,
-        alpha: float = 0.3,
-        operator: str = "tfhnn",
-        n_layers: int = 3,
-        hidden: int = 1024,
-        dropout: float = 0.7,
-        learning_rate: float = 1e-3,
-        weight_decay: float = 0.0,
-        max_epochs: int = 60,
-        patience: int | None = 100,
-        batch_size: int | None = None,
-        device: Any = "cpu",
-        precision: str = "auto",
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_hops = n_hops
-        self.alpha = alpha
-        self.operator = operator
-        self.n_layers = n_layers
-        self.hidden = hidden
-        self.dropout = dropout
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.max_epochs = max_epochs
-        self.patience = patience
-        self.batch_size = batch_size
-        self.device = device
-        self.precision = precision
-        self.random_state = random_state
-
-    def _fit(self, problem: Problem) -> dict[str, Any]:
-        recipe, rng, hg = self._recipe(), self._rng(), problem.hg
+    def _fit(self, problem: Problem) -> State:
+        settings, rng, hg = self._checked(), self._rng(), problem.hg
         from tfhnn.nn import classify
 
         train, validation = problem.train, problem.validation
-        if not len(validation):
+        if not validation:
             train, validation = _hold_out(train, rng)
-        judge = validation if len(validation) else train
         start = time.perf_counter()
         standardiser = Standardiser.fit(problem.X, problem.encoder, rng)
         with self._propagated(hg, standardiser(hg, problem.X, hg.nodes)) as Z:
             before = time.perf_counter() - start
-            weights, outcome = classify.fit(Z, train, judge, problem.n_classes, recipe, rng)
-            proba = classify.predict(weights, Z, problem.n_classes, recipe)
-        shares = class_shares(train.y, problem.n_classes)
-        uninformed = mark_uninformed(proba, hg, problem.described, problem.train.rows, shares)
-        summary = None
-        if len(validation):
+            weights, outcome = classify.fit(Z, train, validation or train, settings, rng)
+            proba = classify.predict(weights, Z, train.target.width, settings)
+        labelled, prior, summary = problem.train.rows, train.target.prior, None
+        uninformed = mark_uninformed(proba, hg, problem.described, labelled, prior)
+        if validation:
             chosen = {"n_hops": self.n_hops, "alpha": self.alpha, "epoch": outcome.best_epoch}
-            majority = float(np.mean(validation.y == shares.argmax()))
-            evidence = validation.rows, validation.y, proba[validation.rows]
-            summary = Summary(
-                "held out, but they chose the epoch", chosen, None, majority, *evidence
-            )
-        fitted = {"proba": proba, "uninformed": uninformed, "summary": summary, "shares": shares}
-        return fitted | self._trained(standardiser, weights, outcome, before)
+            method = "held out, but they chose the epoch"
+            summary = validation.summarise(proba[validation.rows], method, chosen)
+        state = {"predictions": proba, "uninformed": uninformed, "summary": summary}
+        return state | {"standardiser": standardiser} | self._trained(weights, outcome, before)
 
-    def _predict(self, hg: Hypergraph, X: Any, described: Any) -> tuple[Proba, NDArray[np.bool_]]:
-        fitted = self._as_fitted()
-        recipe = fitted._recipe()
+    def _predict(self, hg: Hypergraph, X: Matrix, described: Mask) -> tuple[Dense, Mask]:
+        fitted, earlier = self._as_fitted(), self.predictions_
         from tfhnn.nn import classify
 
         with fitted._propagated(hg, self.standardiser_(hg, X, self.nodes_)) as Z:
-            proba = classify.predict(self.weights_, Z, len(self.classes_), recipe)
-        # With no features, each node has a signature by its id. No groups are kept to check it by.
+            proba = classify.predict(self.weights_, Z, self.target_.width, fitted)
+        # With no features, each node has a vector by its id. No hyperedges are kept to check it by.
         numbered = X is None and isinstance(hg.nodes, RowNumbers)
-        if numbered and (proba.shape != self.proba_.shape or abs(proba - self.proba_).max() > 0.02):
+        if numbered and (proba.shape != earlier.shape or abs(proba - earlier).max() > 0.02):
             raise other_rows()
-        labelled = self._labelled_in(hg)
-        return proba, mark_uninformed(proba, hg, described, labelled[labelled >= 0], self.shares_)
+        found = self._labelled_in(hg)
+        return proba, mark_uninformed(proba, hg, described, found[found >= 0], self.target_.prior)
 
 
-def _hold_out(labels: Labels, rng: np.random.Generator) -> tuple[Labels, Labels]:
+def _hold_out(labels: Labels, rng: Generator) -> tuple[Labels, Labels]:
     """Split off every fifth label of each class, so that rare classes stay in training."""
     order = np.lexsort((rng.random(len(labels)), labels.y))
     ordered = labels.y[order]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tfhnn.errors import InputError
+from tfhnn.exceptions import InputError
 from tfhnn.hypergraph import Hypergraph, RowNumbers
 
 

@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from tfhnn.atomic import StrPath
-from tfhnn.devices import torch_device
-from tfhnn.errors import InputError, check_integer, require
+from tfhnn._runtime.devices import torch_device
+from tfhnn._runtime.memory import parse_bytes
+from tfhnn.exceptions import InputError, check_integer, require
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
-from tfhnn.inputs import feature_matrix
-from tfhnn.memory import parse_bytes
-from tfhnn.propagation.disk import write_slabs
+from tfhnn.preprocessing.encoder import feature_matrix
+from tfhnn.propagation.disk import Destination, write_slabs
 from tfhnn.propagation.local import local_slabs, result_dtype, run_locally
-from tfhnn.propagation.operators import Operator, make_operator
-from tfhnn.propagation.polynomial import Schedule, make_schedule
+from tfhnn.propagation.operators import make_operator
+from tfhnn.propagation.polynomial import Job, make_schedule
 
 
 def propagate(
@@ -26,7 +25,7 @@ def propagate(
     *,
     operator: str = "tfhnn",
     tolerance: float = 1e-6,
-    out: StrPath | None = None,
+    out: Destination | None = None,
     memory: int | str | None = None,
     n_threads: int | None = None,
     device: Any = None,
@@ -85,28 +84,29 @@ def propagate(
         check_integer("n_threads", n_threads, 1)
     budget = None if memory is None else parse_bytes(memory)
     W = make_operator(hg, operator)
-    job = W, make_schedule(n_hops, alpha, tolerance, W.bounded)
+    job = Job(W, make_schedule(n_hops, alpha, tolerance, W.bounded), n_threads, budget)
     if is_a(X, "torch", "Tensor"):
         _refuse("a tensor", out=out)
-        return _propagate_tensor(hg, X, job, device, n_threads, budget)
-    flat = np.ndim(X[0]) == 0 if isinstance(X, list) and X else _is_vector(X)
+        return _propagate_tensor(hg, X, job, device)
+    is_vector = isinstance(X, np.ndarray) and X.ndim == 1
+    flat = np.ndim(X[0]) == 0 if isinstance(X, list) and X else is_vector
     X = feature_matrix(hg, X, check_finite=False)
     dtype = result_dtype(X.dtype)
     if is_a(X, "dask.array", "Array"):
         from tfhnn.propagation.cluster import collected_slabs, run_lazily
 
         _refuse("a Dask array", device=device, n_threads=n_threads)
-        Z = run_lazily(*job, X, budget)
-        return Z if out is None else write_slabs(out, X.shape, dtype, collected_slabs(Z))
+        lazy = run_lazily(job, X)
+        return lazy if out is None else write_slabs(out, X.shape, dtype, collected_slabs(lazy))
     if device is None:
         if out is not None:
-            return write_slabs(out, X.shape, dtype, local_slabs(*job, X, n_threads, budget))
-        Z = run_locally(*job, X, None, n_threads, budget)
+            return write_slabs(out, X.shape, dtype, local_slabs(job, X))
+        Z = run_locally(job, X)
     else:
         device, precision = torch_device(device), getattr(require("torch", "torch"), dtype.name)
         from tfhnn.propagation.device import device_slabs
 
-        slabs = (slab.cpu().numpy() for slab in device_slabs(*job, X, precision, device, budget))
+        slabs = (slab.cpu().numpy() for slab in device_slabs(job, X, precision, device))
         if out is not None:
             return write_slabs(out, X.shape, dtype, slabs)
         Z = _side_by_side(slabs, np.empty(X.shape, dtype))
@@ -121,29 +121,18 @@ def _side_by_side(slabs: Iterable[Any], out: Any) -> Any:
     return out
 
 
-def is_a(value: Any, module: str, name: str) -> bool:
+def is_a(value: object, module: str, name: str) -> bool:
     """`isinstance` for an optional library, without importing it."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
-def _is_vector(X: Any) -> bool:
-    return isinstance(X, np.ndarray) and X.ndim == 1
-
-
-def _refuse(kind: str, **options: Any) -> None:
+def _refuse(kind: str, **options: object) -> None:
     for name, value in options.items():
         if value is not None:
             raise InputError(f"`{name}` does not apply to {kind}. Leave it out")
 
 
-def _propagate_tensor(
-    hg: Hypergraph,
-    X: Any,
-    job: tuple[Operator, Schedule],
-    device: Any,
-    n_threads: int | None,
-    memory: int | None,
-) -> Any:
+def _propagate_tensor(hg: Hypergraph, X: Any, job: Job, device: Any) -> Any:
     import torch
 
     from tfhnn.propagation.device import device_slabs
@@ -154,9 +143,9 @@ def _propagate_tensor(
     dense = X.detach().to_dense().to(torch.float64 if wide else torch.float32)
     dense = dense[:, None] if X.ndim == 1 else dense
     if device is None and X.device.type == "cpu":
-        Z = torch.from_numpy(run_locally(*job, dense.numpy(), None, n_threads, memory))
+        Z = torch.from_numpy(run_locally(job, dense.numpy()))
     else:
         device = torch_device(X.device if device is None else device)
-        slabs = device_slabs(*job, dense, dense.dtype, device, memory)
+        slabs = device_slabs(job, dense, dense.dtype, device)
         Z = _side_by_side(slabs, torch.empty_like(dense))
     return Z.reshape(X.shape)

@@ -9,16 +9,15 @@ import dask
 import dask.array as da
 import numpy as np
 
-from tfhnn.errors import InputError, require
+from tfhnn.exceptions import InputError, require
 from tfhnn.propagation.local import result_dtype, run_locally
-from tfhnn.propagation.operators import Operator
-from tfhnn.propagation.polynomial import Schedule
+from tfhnn.propagation.polynomial import Job
 
 SLAB_BYTES = 2**27
 SLAB_MULTIPLE = 16  # a cache line of float32
 
 
-def as_dask_array(X: Any) -> Any:
+def as_dask_array(X: Any) -> da.Array:
     """Features from a file as a Dask array. Workers open a .npy or Zarr by its own path."""
     if isinstance(X, np.memmap) or hasattr(X, "store"):
         stored = _Stored(X.filename if isinstance(X, np.memmap) else X.store.root, X.shape, X.dtype)
@@ -35,15 +34,10 @@ class _Stored:
     """
 
     def __init__(self, path: Any, shape: tuple[int, ...], dtype: np.dtype) -> None:
-        self.path, self.shape, self.dtype, self.ndim = (
-            Path(path).resolve(),
-            (*shape, 1)[:2],
-            dtype,
-            2,
-        )
-        self.whole = shape
+        self.path, self.whole = Path(path).resolve(), shape
+        self.shape, self.dtype, self.ndim = (*shape, 1)[:2], dtype, 2
 
-    def __getitem__(self, block: Any) -> np.ndarray:
+    def __getitem__(self, block: tuple[slice, slice]) -> np.ndarray:
         array: Any = None
         if self.path.is_dir():
             array = require("zarr", "zarr").open_array(self.path, mode="r")
@@ -54,7 +48,7 @@ class _Stored:
         return np.array(array[block] if array.ndim == 2 else array[block[0]][:, None])
 
 
-def run_lazily(operator: Operator, schedule: Schedule, X: Any, memory: int | None) -> Any:
+def run_lazily(job: Job, X: da.Array) -> da.Array:
     """A lazy ``S X``, in chunks that each hold all rows."""
     dtype = result_dtype(X.dtype)
     if X.numblocks[0] > 1:
@@ -63,28 +57,27 @@ def run_lazily(operator: Operator, schedule: Schedule, X: Any, memory: int | Non
         X = X.rechunk({0: -1, 1: SLAB_MULTIPLE * lines})
     # One task holds the structure, so a worker fetches it once and Dask can restore it after a
     # loss. The copy leaves this process's cached layout behind.
-    shared = dask.delayed(_Parcel(replace(operator)), traverse=False)
-    return X.map_blocks(
-        _run_slab, shared, schedule, memory, dtype=dtype, meta=X._meta.astype(dtype)
-    )
+    # Dask already runs one task on each core.
+    job = job._replace(operator=replace(job.operator), n_threads=1)
+    shared = dask.delayed(_Parcel(job), traverse=False)
+    return X.map_blocks(_run_slab, shared, dtype=dtype, meta=X._meta.astype(dtype))
 
 
-def collected_slabs(Z: Any) -> Iterator[np.ndarray]:
+def collected_slabs(Z: da.Array) -> Iterator[np.ndarray]:
     """Compute all slabs on the cluster, and fetch them one at a time."""
     for slab in Z.persist().blocks.ravel():
         yield slab.compute()
 
 
 class _Parcel:
-    """Keeps Dask from taking a dataclass apart into a task per field."""
+    """Keeps Dask from taking the job apart into a task per field."""
 
-    def __init__(self, operator: Operator) -> None:
-        self.operator = operator
+    def __init__(self, job: Job) -> None:
+        self.job = job
 
     def __sizeof__(self) -> int:
-        return self.operator.members.nbytes + 3 * self.operator.own.nbytes
+        return self.job.operator.members.nbytes + 3 * self.job.operator.own.nbytes
 
 
-def _run_slab(slab: Any, parcel: _Parcel, schedule: Schedule, memory: int | None) -> Any:
-    # Dask already runs one task on each core.
-    return run_locally(parcel.operator, schedule, slab, n_threads=1, memory=memory)
+def _run_slab(slab: np.ndarray, parcel: _Parcel) -> np.ndarray:
+    return run_locally(parcel.job, slab)

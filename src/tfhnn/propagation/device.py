@@ -7,23 +7,17 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 import torch
+from torch import Tensor
 
-from tfhnn.errors import InputError
-from tfhnn.memory import readable
+from tfhnn._runtime.memory import readable
+from tfhnn.exceptions import InputError
 from tfhnn.propagation.local import not_finite
-from tfhnn.propagation.operators import Operator
-from tfhnn.propagation.polynomial import Schedule, evaluate
+from tfhnn.propagation.polynomial import Job, evaluate
 
 
-def device_slabs(
-    operator: Operator,
-    schedule: Schedule,
-    X: Any,
-    dtype: torch.dtype,
-    device: torch.device,
-    memory: int | None,
-) -> Iterator[torch.Tensor]:
+def device_slabs(job: Job, X: Any, dtype: torch.dtype, device: torch.device) -> Iterator[Tensor]:
     """``S X`` on `device`, a slab of columns at a time. X is any tensor or a host matrix."""
+    operator, schedule, _, memory = job
     spread, gather = (_csr(factor, dtype, device) for factor in operator.factors(np.float64))
     own = torch.as_tensor(operator.own[:, None], dtype=dtype, device=device)
     # A step holds X, two earlier results, the new one, a scaled term and the hyperedges' sums.
@@ -36,7 +30,7 @@ def device_slabs(
     step = memory // per_column
     for start in range(0, X.shape[1], step):
         slab = X[:, start : start + step]
-        if not isinstance(slab, torch.Tensor):
+        if not isinstance(slab, Tensor):
             slab = torch.from_numpy(slab.toarray() if sp.issparse(slab) else np.array(slab))
         slab = slab.to(device, dtype).contiguous()
         if not slab.isfinite().all():
@@ -44,7 +38,7 @@ def device_slabs(
         yield evaluate(schedule, lambda b: (spread @ (gather @ b)).addcmul_(own, b), slab)
 
 
-def _csr(matrix: Any, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+def _csr(matrix: sp.sparray, dtype: torch.dtype, device: torch.device) -> Tensor:
     matrix = matrix.tocsr()
     starts, columns, values = map(torch.tensor, (matrix.indptr, matrix.indices, matrix.data))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"

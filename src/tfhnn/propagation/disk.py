@@ -14,17 +14,20 @@ from typing import IO, Any
 
 import numpy as np
 
-from tfhnn.atomic import StrPath, check_writable, is_stream, replacing
-from tfhnn.errors import InputError, require
-from tfhnn.memory import BLOCK_CELLS, readable, row_blocks
+from tfhnn._runtime.atomic import check_writable, is_stream, replacing
+from tfhnn._runtime.memory import BLOCK_CELLS, readable, row_blocks
+from tfhnn._typing import StrPath
+from tfhnn.exceptions import InputError, require
 from tfhnn.propagation.local import copy_rows
 
 Shape = tuple[int, int]
 Fill = Callable[[IO[bytes]], None]
-Target = StrPath | IO[bytes]  # a .npy file, a .zarr folder, or an open temporary file
+Destination = StrPath | IO[bytes]  # a .npy file, a .zarr folder, or an open temporary file
 
 
-def write_rows(path: Target, shape: Shape, dtype: np.dtype, blocks: Iterable[np.ndarray]) -> Any:
+def write_rows(
+    path: Destination, shape: Shape, dtype: np.dtype, blocks: Iterable[np.ndarray]
+) -> Any:
     """Write consecutive blocks of rows, and open the result for reading."""
 
     def fill(file: IO[bytes]) -> None:
@@ -34,12 +37,16 @@ def write_rows(path: Target, shape: Shape, dtype: np.dtype, blocks: Iterable[np.
     return _publish(path, shape, dtype, fill)
 
 
-def write_slabs(path: Target, shape: Shape, dtype: np.dtype, slabs: Iterable[np.ndarray]) -> Any:
+def write_slabs(
+    path: Destination, shape: Shape, dtype: np.dtype, slabs: Iterable[np.ndarray]
+) -> Any:
     """Write consecutive slabs of columns, and open the result for reading."""
     return _publish(path, shape, dtype, partial(_fill_by_slabs, shape, dtype, slabs))
 
 
-def _fill_by_slabs(shape: Shape, dtype: np.dtype, slabs: Iterable[Any], file: IO[bytes]) -> None:
+def _fill_by_slabs(
+    shape: Shape, dtype: np.dtype, slabs: Iterable[np.ndarray], file: IO[bytes]
+) -> None:
     """Each block of rows first holds its slabs one after another, and is then put in order."""
     origin, blocks, cuts = file.tell(), list(row_blocks(*shape, 2**20)), [0]
 
@@ -62,7 +69,7 @@ def _fill_by_slabs(shape: Shape, dtype: np.dtype, slabs: Iterable[Any], file: IO
         file.write(np.hstack([part.reshape(count, -1) for part in parts]).data)
 
 
-def _publish(target: Target, shape: Shape, dtype: np.dtype, fill: Fill) -> Any:
+def _publish(target: Destination, shape: Shape, dtype: np.dtype, fill: Fill) -> Any:
     if not isinstance(target, str | os.PathLike):
         _check_space(Path(gettempdir()), shape[0] * shape[1] * dtype.itemsize)
         return _mapped(target, shape, dtype, fill)

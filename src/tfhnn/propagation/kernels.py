@@ -11,16 +11,12 @@ messages to it. Several threads may share a hop, each with its own copy of `pend
 Nothing here checks bounds. Unsigned indices spare Numba's test for negative ones.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy import uint64 as unsigned
-from numpy.typing import NDArray
 
-from tfhnn.jit import kernel
-from tfhnn.vectors import add, is_zero, load, prefetch, scale, store, zero
+from tfhnn._runtime.jit import kernel
+from tfhnn._runtime.simd import add, is_zero, load, prefetch, scale, store, zero
 
-Array = NDArray[Any]
 Lanes = tuple[int, ...]
 
 AHEAD = 32  # rows to prefetch ahead; the index arrays are padded by as many
@@ -30,23 +26,23 @@ RUN = 256  # a long sum is made of runs, or float32 would lose digits on huge hy
 
 @kernel
 def sweep(
-    share: Array,
-    offsets: Array,
-    members: Array,
-    member_weights: Array | None,
-    edge: Array,
-    met: Array,
-    nodes: Array,
-    scalings: Array,
-    X: Array,
+    share: np.ndarray,
+    offsets: np.ndarray,
+    members: np.ndarray,
+    member_weights: np.ndarray | None,
+    edge: np.ndarray,
+    met: np.ndarray,
+    nodes: np.ndarray,
+    scalings: np.ndarray,
+    X: np.ndarray,
     column: int,
     count: int,
     is_first: bool,
-    step: Array,
-    source: Array,
-    previous: Array,
-    current: Array,
-    pending: Array,
+    step: np.ndarray,
+    source: np.ndarray,
+    previous: np.ndarray,
+    current: np.ndarray,
+    pending: np.ndarray,
     lanes: Lanes,
 ) -> bool:
     """Start `step` on a range of nodes, and exchange over a range of hyperedges.
@@ -73,13 +69,13 @@ def sweep(
 
 @kernel
 def exchange(
-    offsets: Array,
-    members: Array,
-    member_weights: Array | None,
-    edge: Array,
+    offsets: np.ndarray,
+    members: np.ndarray,
+    member_weights: np.ndarray | None,
+    edge: np.ndarray,
     hop: float,
-    current: Array,
-    pending: Array,
+    current: np.ndarray,
+    pending: np.ndarray,
     lanes: Lanes,
 ) -> None:
     """Sum each hyperedge's members, and add the sum back to each while its row is in cache."""
@@ -111,12 +107,12 @@ def exchange(
 def advance(
     first: int,
     last: int,
-    scalings: Array,
-    step: Array,
-    source: Array,
-    previous: Array,
-    current: Array,
-    pending: Array,
+    scalings: np.ndarray,
+    step: np.ndarray,
+    source: np.ndarray,
+    previous: np.ndarray,
+    current: np.ndarray,
+    pending: np.ndarray,
     lanes: Lanes,
 ) -> None:
     """Finish one step into `current`, which may be `previous` or `source`, and start `step`."""
@@ -142,14 +138,14 @@ def advance(
 def read(
     first: int,
     last: int,
-    scalings: Array,
-    nodes: Array,
-    X: Array,
+    scalings: np.ndarray,
+    nodes: np.ndarray,
+    X: np.ndarray,
     column: int,
     count: int,
-    step: Array,
-    source: Array,
-    pending: Array,
+    step: np.ndarray,
+    source: np.ndarray,
+    pending: np.ndarray,
     lanes: Lanes,
 ) -> bool:
     """Fill a tile from `count` columns of X, start the first hop, and say if all were finite."""
@@ -177,7 +173,7 @@ def read(
 
 
 @kernel
-def keep(nodes: Array, X: Array, out: Array) -> bool:
+def keep(nodes: np.ndarray, X: np.ndarray, out: np.ndarray) -> bool:
     """Copy the rows of isolated nodes, and say if all were finite."""
     finite = True
     for node in nodes:
@@ -189,13 +185,13 @@ def keep(nodes: Array, X: Array, out: Array) -> bool:
 
 @kernel
 def write(
-    share: Array,
-    nodes: Array,
-    scalings: Array,
-    out: Array,
+    share: np.ndarray,
+    nodes: np.ndarray,
+    scalings: np.ndarray,
+    out: np.ndarray,
     column: int,
     count: int,
-    pending: Array,
+    pending: np.ndarray,
     lanes: Lanes,
 ) -> None:
     """Finish the last step, for a `share` of the nodes, into `count` columns of `out`."""

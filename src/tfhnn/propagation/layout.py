@@ -1,17 +1,13 @@
 """An operator's structure, with less in it and in the order that the kernels read fastest."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy import uint64 as unsigned
-from numpy.typing import NDArray
 
-from tfhnn.jit import kernel
+from tfhnn._runtime.jit import kernel
 from tfhnn.propagation.kernels import AHEAD
 from tfhnn.propagation.operators import Operator
-
-Array = NDArray[Any]
 
 SAMPLE = 2048  # hyperedges that show whether a search for copies would repay its cost
 
@@ -28,14 +24,14 @@ class Layout:
     The other nodes are `isolated`. Under every operator their row of ``W`` is the identity's.
     """
 
-    offsets: Array
-    members: Array
-    member_weights: Array | None
-    edge: Array
-    met: Array
-    nodes: Array
-    scalings: Array
-    isolated: Array
+    offsets: np.ndarray
+    members: np.ndarray
+    member_weights: np.ndarray | None
+    edge: np.ndarray
+    met: np.ndarray
+    nodes: np.ndarray
+    scalings: np.ndarray
+    isolated: np.ndarray
 
 
 def arrange(operator: Operator) -> Layout:
@@ -61,7 +57,7 @@ def arrange(operator: Operator) -> Layout:
     return Layout(offsets, members, weights, edge[order], met, nodes, scalings, isolated)
 
 
-def _simplified(operator: Operator, sizes: Array) -> tuple[Array, Array]:
+def _simplified(operator: Operator, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`edge` and `own` for the same operator, with 0 for the hyperedges that need no pass.
 
     A hyperedge of one member only hands that member its own value, and copies can share a pass.
@@ -74,7 +70,7 @@ def _simplified(operator: Operator, sizes: Array) -> tuple[Array, Array]:
         own = own + operator.left * by_node * operator.right
         edge = np.where(sizes == 1, 0, edge)
 
-    def merged(part: Array) -> Array:
+    def merged(part: np.ndarray) -> np.ndarray:
         part, table = part.copy(), np.full(2 << len(part).bit_length(), -1, np.int32)
         _merge_copies(operator.offsets, operator.members, part, table)
         return part
@@ -86,7 +82,9 @@ def _simplified(operator: Operator, sizes: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _merge_copies(offsets: Array, members: Array, edge: Array, table: Array) -> None:
+def _merge_copies(
+    offsets: np.ndarray, members: np.ndarray, edge: np.ndarray, table: np.ndarray
+) -> None:
     """Move each hyperedge's `edge` to its first copy. `table` is a hash table, all -1 so far."""
     mask = unsigned(len(table) - 1)
     for e in range(len(edge)):
@@ -111,13 +109,13 @@ def _merge_copies(offsets: Array, members: Array, edge: Array, table: Array) -> 
 
 @kernel
 def _renumber(
-    offsets: Array,
-    members: Array,
-    order: Array,
-    slots: Array,
-    nodes: Array,
-    out: Array,
-    met: Array,
+    offsets: np.ndarray,
+    members: np.ndarray,
+    order: np.ndarray,
+    slots: np.ndarray,
+    nodes: np.ndarray,
+    out: np.ndarray,
+    met: np.ndarray,
 ) -> None:
     """Copy the hyperedges in `order` to `out`, numbering their nodes as they are met.
 

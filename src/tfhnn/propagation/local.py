@@ -1,23 +1,23 @@
 """Propagation on this machine's CPU, from a matrix of any kind."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NoReturn
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike
 
-from tfhnn import jit
-from tfhnn.errors import InputError
-from tfhnn.memory import DEFAULT_MEMORY, aligned, check_available, readable, row_blocks
-from tfhnn.propagation.operators import Operator
-from tfhnn.propagation.polynomial import Schedule, evaluate
+from tfhnn import thresholds
+from tfhnn._runtime.memory import DEFAULT_MEMORY, aligned, check_available, readable, row_blocks
+from tfhnn._typing import Matrix
+from tfhnn.exceptions import InputError
+from tfhnn.propagation import tiles
+from tfhnn.propagation.polynomial import Job, evaluate
+from tfhnn.propagation.tiles import Allocator
 
-TINY = 200_000  # additions that SciPy finishes sooner than the kernel's set-up
 
-
-def result_dtype(dtype: Any) -> np.dtype:
+def result_dtype(dtype: DTypeLike) -> np.dtype:
     """float32 where it holds the input exactly, and otherwise float64."""
     return np.dtype(np.float32 if np.can_cast(dtype, np.float32) else np.float64)
 
@@ -27,16 +27,10 @@ def not_finite() -> NoReturn:
 
 
 def run_locally(
-    operator: Operator,
-    schedule: Schedule,
-    X: Any,
-    out: NDArray[Any] | None = None,
-    n_threads: int | None = None,
-    memory: int | None = None,
-    allocate: Callable[..., NDArray[Any]] = aligned,
-) -> NDArray[Any]:
+    job: Job, X: Any, out: np.ndarray | None = None, allocate: Allocator = aligned
+) -> np.ndarray:
     """``S X``, written to `out` if given, which may be X itself."""
-    dtype = result_dtype(X.dtype)
+    operator, schedule, dtype = job.operator, job.schedule, result_dtype(X.dtype)
     if out is None:
         need = X.shape[0] * X.shape[1] * dtype.itemsize
         check_available(need, "the result", "Write it to disk with out='Z.npy' (-o Z.npy)")
@@ -44,11 +38,8 @@ def run_locally(
     if not (isinstance(X, np.ndarray) and X.dtype == dtype and X.flags.c_contiguous):
         X = copy_rows(X, out)  # and propagate in place, so that no third matrix is needed
     work = (len(operator.members) + len(X)) * X.shape[1] * (len(schedule) - 1)
-    roomy = 5 * out.nbytes <= (memory or 2**28)  # SciPy holds several whole matrices at once
-    if work > TINY and not (roomy and jit.spared(5 * work)):
-        from tfhnn.propagation import tiles  # importing Numba takes longer than a tiny job
-
-        if not tiles.run(operator, schedule, X, out, n_threads, memory, allocate):
+    if work > thresholds.SCIPY_ADDITIONS:
+        if not tiles.run(job, X, out, allocate):
             not_finite()
         return out
     if not all(np.isfinite(X[rows]).all() for rows in row_blocks(*X.shape)):
@@ -62,14 +53,12 @@ def run_locally(
     return out
 
 
-def local_slabs(
-    operator: Operator, schedule: Schedule, X: Any, n_threads: int | None, memory: int | None
-) -> Iterator[NDArray[Any]]:
+def local_slabs(job: Job, X: Matrix) -> Iterator[np.ndarray]:
     """``S X`` a slab of columns at a time. It counts towards `memory`, and is then reused."""
     dtype = result_dtype(X.dtype)
-    budget = DEFAULT_MEMORY if memory is None else memory
+    budget = DEFAULT_MEMORY if job.memory is None else job.memory
     column = max(X.shape[0], 1) * dtype.itemsize
-    if budget < 4 * column and memory is not None:
+    if budget < 4 * column and job.memory is not None:
         raise InputError(f"propagation needs at least {readable(4 * column)}. Raise `memory`")
     width = max(1, budget // (4 * column))  # a tile has three buffers
     width = 1 << (min(width, 1024).bit_length() - 1)
@@ -82,11 +71,11 @@ def local_slabs(
         columns = slice(start, min(start + width, X.shape[1]))
         slab = copy_rows(X, new_slab((X.shape[0], columns.stop - start), dtype), columns)
         room = max(budget - slab.nbytes, 3 * column)
-        yield run_locally(operator, schedule, slab, slab, n_threads, room, new_scratch)
+        yield run_locally(job._replace(memory=room), slab, slab, new_scratch)
         del slab
 
 
-def copy_rows(source: Any, target: Any, columns: slice = slice(None)) -> Any:
+def copy_rows(source: Matrix, target: Any, columns: slice = slice(None)) -> np.ndarray:
     """Copy a dense, sparse or chunked matrix, a block of rows at a time."""
     if sp.issparse(source):
         chosen = source if target.shape == source.shape else source[:, columns]

@@ -8,13 +8,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from tfhnn.errors import InputError, check_choice
+from tfhnn._typing import Doubles
+from tfhnn.exceptions import InputError, check_choice
 from tfhnn.hypergraph import Hypergraph
 
-Vector = NDArray[np.float64]
-Scalings = tuple[Vector, Vector, Vector, Vector]
+Scalings = tuple[Doubles, Doubles, Doubles, Doubles]
 
 MAX_DEGREE = 1e30  # past this, the scalings leave the range of float32
 
@@ -28,14 +28,14 @@ class Operator:
 
     offsets: NDArray[np.int32]
     members: NDArray[np.int32]
-    member_weights: Vector | None
-    left: Vector
-    edge: Vector
-    right: Vector
-    own: Vector
+    member_weights: Doubles | None
+    left: Doubles
+    edge: Doubles
+    right: Doubles
+    own: Doubles
     bounded: bool = True
 
-    def factors(self, dtype: Any) -> tuple[sp.csc_array, sp.csr_array]:
+    def factors(self, dtype: DTypeLike) -> tuple[sp.csc_array, sp.csr_array]:
         """Two sparse matrices whose product is ``W - diag(own)``."""
         entries = 1.0 if self.member_weights is None else self.member_weights
         edge = np.repeat(self.edge, np.diff(self.offsets))
@@ -74,42 +74,42 @@ def make_operator(hg: Hypergraph, name: str = "tfhnn") -> Operator:
     return made[name]
 
 
-def inverse(values: NDArray[Any]) -> Vector:
+def inverse(values: np.ndarray) -> Doubles:
     """``1 / values``, with 0 for 0."""
     return np.divide(1.0, values, out=np.zeros(values.shape), where=values > 0)
 
 
-def _tfhnn(hg: Hypergraph, degrees: Vector, per_member: Vector) -> Scalings:
+def _tfhnn(hg: Hypergraph, degrees: Doubles, per_member: Doubles) -> Scalings:
     own = 1 / (degrees + 1)
     root = np.sqrt(own)
     return root, hg.weights * per_member, root, own
 
 
-def _without_loops(degrees: Vector) -> tuple[Vector, Vector]:
+def _without_loops(degrees: Doubles) -> tuple[Doubles, Doubles]:
     """Inverse degrees and `own` for operators with no self-loops: isolated nodes stay as is."""
     isolated = (degrees == 0).astype(np.float64)
     return 1 / (degrees + isolated), isolated
 
 
-def _symmetric(hg: Hypergraph, degrees: Vector, per_member: Vector) -> Scalings:
+def _symmetric(hg: Hypergraph, degrees: Doubles, per_member: Doubles) -> Scalings:
     per_edge, own = _without_loops(degrees)
     root = np.sqrt(per_edge)
     return root, hg.weights * per_member, root, own
 
 
-def _mean(hg: Hypergraph, degrees: Vector, per_member: Vector) -> Scalings:
+def _mean(hg: Hypergraph, degrees: Doubles, per_member: Doubles) -> Scalings:
     per_edge, own = _without_loops(degrees)
     return per_edge, hg.weights * per_member, np.ones(hg.n_nodes), own
 
 
-def _unigcnii(hg: Hypergraph, degrees: Vector, per_member: Vector) -> Scalings:
+def _unigcnii(hg: Hypergraph, degrees: Doubles, per_member: Doubles) -> Scalings:
     per_edge, own = _without_loops(degrees)
     mean_degree = (hg.incidence().T @ degrees) * per_member
     edge = hg.weights * per_member * np.sqrt(inverse(mean_degree))
     return np.sqrt(per_edge), edge, np.ones(hg.n_nodes), own
 
 
-OPERATORS: dict[str, Callable[[Hypergraph, Vector, Vector], Scalings]] = {
+OPERATORS: dict[str, Callable[[Hypergraph, Doubles, Doubles], Scalings]] = {
     "tfhnn": _tfhnn,
     "unigcnii": _unigcnii,
     "deep-hgnn": _symmetric,

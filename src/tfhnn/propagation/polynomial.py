@@ -10,16 +10,26 @@ and the last ``b`` is ``S X``. The first row has only a source, so it costs no p
 from collections.abc import Callable
 from functools import lru_cache
 from math import ceil, inf, log, sqrt
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tfhnn.errors import InputError, check_integer, check_number
+from tfhnn._typing import Doubles
+from tfhnn.exceptions import InputError, check_integer, check_number
+from tfhnn.propagation.operators import Operator
 
-Schedule = NDArray[np.float64]
+Schedule = Doubles
 
 MAX_STEPS = 100_000
+
+
+class Job(NamedTuple):
+    """One propagation, and the limits on its threads and on its scratch space in bytes."""
+
+    operator: Operator
+    schedule: Schedule
+    n_threads: int | None
+    memory: int | None
 
 
 def make_schedule(n_hops: float, alpha: float, tolerance: float, bounded: bool = True) -> Schedule:
@@ -64,7 +74,7 @@ def _degree_bound(n_hops: float, alpha: float, tolerance: float) -> float:
     return min(n_hops, sqrt(n_hops * digits), by_alpha)
 
 
-def _chebyshev_series(n_hops: float, alpha: float, degree: int) -> NDArray[np.float64]:
+def _chebyshev_series(n_hops: float, alpha: float, degree: int) -> Doubles:
     """The coefficients of S in the Chebyshev polynomials of 2 W - I, by interpolation."""
     decayed = (1 - alpha) * (1 + np.cos(np.linspace(0, np.pi, degree + 1))) / 2
     values = decayed**n_hops
@@ -75,7 +85,7 @@ def _chebyshev_series(n_hops: float, alpha: float, degree: int) -> NDArray[np.fl
     return series
 
 
-def _clenshaw(series: NDArray[np.float64]) -> Schedule:
+def _clenshaw(series: Doubles) -> Schedule:
     rows = [(4, -2, -1, term) for term in series[-2:0:-1]]
     return np.array([(0, 0, 0, series[-1]), *rows, (2, -1, -1, series[0])], np.float64)
 

@@ -3,20 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tfhnn import jit
-from tfhnn.errors import InputError
-from tfhnn.memory import DEFAULT_MEMORY, LINE, check_available, readable
+from tfhnn import thresholds
+from tfhnn._runtime.memory import DEFAULT_MEMORY, LINE, check_available, readable
+from tfhnn._runtime.threads import default_threads, even_ranges, threaded_map
+from tfhnn.exceptions import InputError
 from tfhnn.propagation import kernels
 from tfhnn.propagation.layout import Layout
-from tfhnn.propagation.operators import Operator
-from tfhnn.propagation.polynomial import Schedule
+from tfhnn.propagation.polynomial import Job
 
-Array = NDArray[Any]
+Allocator = Callable[..., np.ndarray]
 
 TILE_BYTES = (4, 16, LINE, 2 * LINE, 4 * LINE)  # few, since each is compiled apart
 CACHE_BYTES = 35 * 10**6  # about what a last-level cache holds
@@ -43,7 +41,7 @@ def make_plan(
     n_nodes, n_memberships = layout.scalings.shape[1], len(layout.members)
     row_bytes = width * itemsize
     work = (n_nodes + n_memberships) * max(width // 4, 4) * (n_steps + 1)
-    n_threads = max(1, min(n_threads, work // jit.WORK_PER_THREAD))
+    n_threads = max(1, min(n_threads, work // thresholds.WORK_PER_THREAD))
     sharers = max(1, min(n_threads, n_memberships // MEMBERSHIPS_PER_THREAD, 8))
     # A random access fetches a whole cache line, so no thread is given less than one.
     teams = min(n_threads, -(-row_bytes // LINE))
@@ -68,19 +66,11 @@ def _fitting(n_bytes: int, itemsize: int) -> int:
     return next((size for size in TILE_BYTES if size >= n_bytes), TILE_BYTES[-1])
 
 
-def run(
-    operator: Operator,
-    schedule: Schedule,
-    X: Array,
-    out: Array,
-    n_threads: int | None,
-    memory: int | None,
-    allocate: Callable[..., Array],
-) -> bool:
+def run(job: Job, X: np.ndarray, out: np.ndarray, allocate: Allocator) -> bool:
     """Write ``S X`` to `out`, which may be X. Both are C-contiguous. Say if X was finite."""
-    layout, width = operator.layout, X.shape[1]
-    n_threads = n_threads or jit.default_threads()
-    plan = make_plan(layout, width, X.itemsize, len(schedule) - 1, n_threads, memory)
+    layout, width, n_steps = job.operator.layout, X.shape[1], len(job.schedule) - 1
+    n_threads = job.n_threads or default_threads()
+    plan = make_plan(layout, width, X.itemsize, n_steps, n_threads, job.memory)
     X, out = X.view(np.ndarray), out.view(np.ndarray)
     X.flags.writeable = False  # one compiled version then serves read-only input too
     line = LINE // X.itemsize
@@ -89,27 +79,22 @@ def run(
     length = (layout.scalings.shape[1] * plan.tile_bytes // LINE + 1) * line
     scratch = allocate((plan.teams * (2 + plan.team_size), length), X.dtype)
 
-    def work(lines: tuple[int, int], isolated: tuple[int, int], buffers: Array) -> bool:
+    def work(lines: tuple[int, int], isolated: tuple[int, int], buffers: np.ndarray) -> bool:
         columns = range(lines[0] * line, min(lines[1] * line, width))
-        finite = _run_columns(layout, schedule, X, out, columns, plan, buffers)
+        finite = _run_columns(job, X, out, columns, plan, buffers)
         if len(layout.isolated):
             finite &= kernels.keep(layout.isolated[slice(*isolated)], X, out)
         return finite
 
-    with jit.threads(plan.teams) as spread:
-        shares = (jit.shares(n, plan.teams) for n in (-(-width // line), len(layout.isolated)))
+    with threaded_map(plan.teams) as spread:
+        shares = (even_ranges(n, plan.teams) for n in (-(-width // line), len(layout.isolated)))
         return all(list(spread(work, *shares, np.split(scratch, plan.teams))))
 
 
 def _run_columns(
-    layout: Layout,
-    schedule: Schedule,
-    X: Array,
-    out: Array,
-    columns: range,
-    plan: Plan,
-    buffers: Array,
+    job: Job, X: np.ndarray, out: np.ndarray, columns: range, plan: Plan, buffers: np.ndarray
 ) -> bool:
+    layout, schedule = job.operator.layout, job.schedule
     by_edge = layout.offsets, layout.members, layout.member_weights, layout.edge, layout.met
     by_node = layout.nodes, layout.scalings
     widest, phases = plan.tile_bytes // X.itemsize, _phases(layout, plan.team_size)
@@ -121,9 +106,11 @@ def _run_columns(
     steps[0, :2] = start * steps[0, 0], start * steps[0, 1] + steps[0, 3]
     steps[1:2, 2] *= start
     finite = True
-    with jit.threads(plan.team_size) as spread:
+    with threaded_map(plan.team_size) as spread:
 
-        def on_shares(kernel: Any, shares: list[Array], *arguments: Any) -> bool:
+        def on_shares(
+            kernel: Callable[..., object], shares: list[np.ndarray], *arguments: object
+        ) -> bool:
             return all(list(spread(lambda share: kernel(share, *arguments), shares)))
 
         for column in columns[::widest]:
@@ -133,22 +120,22 @@ def _run_columns(
             lanes, previous = (0,) * (size // X.itemsize), source
             for number, step in enumerate(steps):
                 current = later if number else source
-                job = X, column, count, not number, step, source, previous, current, pending, lanes
+                tile = X, column, count, not number, step, source, previous, current, pending, lanes
                 for shares in phases:
-                    finite &= on_shares(kernels.sweep, shares, *by_edge, *by_node, *job)
+                    finite &= on_shares(kernels.sweep, shares, *by_edge, *by_node, *tile)
                 previous = current
             on_shares(kernels.write, phases[0], *by_node, out, column, count, pending, lanes)
     return finite
 
 
-def _phases(layout: Layout, team_size: int) -> list[list[Array]]:
+def _phases(layout: Layout, team_size: int) -> list[list[np.ndarray]]:
     """Each thread's share of a hop, as `kernels.sweep` takes it, with a barrier between phases."""
     n_nodes, n_edges = layout.scalings.shape[1], len(layout.edge)
     if team_size == 1:
         return [[np.array([0, n_nodes, 0, n_edges, 0])]]
-    starts = [first for first, _ in jit.shares(int(layout.offsets[-1]), team_size)]
+    starts = [first for first, _ in even_ranges(int(layout.offsets[-1]), team_size)]
     cuts = [*np.searchsorted(layout.offsets, np.array(starts, np.int32)), n_edges]
     return [
-        [np.array([*nodes, 0, 0, 0]) for nodes in jit.shares(n_nodes, team_size)],
+        [np.array([*nodes, 0, 0, 0]) for nodes in even_ranges(n_nodes, team_size)],
         [np.array([0, 0, *edges, copy]) for copy, edges in enumerate(pairwise(cuts))],
     ]

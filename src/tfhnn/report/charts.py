@@ -1,119 +1,71 @@
-"""The report's charts. They draw the numbers that they are given, and compute none."""
+"""The report's charts, as SVG. They hold none of the user's text."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
-from xml.etree.ElementTree import Element
+from io import StringIO
+from typing import cast
 
 import numpy as np
+from markupsafe import Markup
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
-from tfhnn.report.markup import shortened, tag
+from tfhnn._typing import Dense, Indices, Mask
+from tfhnn.targets.summary import ClassSummary
 
-# The first six are Okabe and Ito's, which most colour-blind readers can tell apart.
-COLOURS = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#7b4fc9"]
-COLOURS += ["#8c564b", "#86b817", "#d9c500"]
-GREY = "#9aa0a8"
-WIDTH, HEIGHT = 460, 300
-LEFT, RIGHT, TOP, BOTTOM = 44, WIDTH - 18, 22, HEIGHT - 52  # the edges of a plot with axes
-
-
-def _svg(description: str, height: int, *parts: Element) -> Element:
-    return tag("svg", *parts, viewBox=f"0 0 {WIDTH} {height}", role="img", aria_label=description)
-
-
-def _text(text: str, x: float, y: float, anchor: str = "middle", style: str = "") -> Element:
-    return tag("text", text, x=x, y=y, text_anchor=anchor, class_=style)
+ACCENT, GREY = "#3b8bd0", "#9aa0a8"  # both show on a light page and on a dark one
+FEW_NODES = 20
+MOST_RANGES = 8
 
 
-def _x(share: float) -> float:
-    return float(LEFT + share * (RIGHT - LEFT))
+def accuracy(summary: ClassSummary) -> Markup:
+    shares = {"this model": summary.score, "features only": summary.features_only}
+    shown = {name: share for name, share in shares.items() if share is not None}
+    shown["majority class"] = summary.baseline
+    axes = _axes(0.45 * len(shown), xlim=(0, 1.15), xticks=[])
+    bars = axes.barh(list(shown), list(shown.values()), color=[ACCENT, GREY, GREY])
+    axes.bar_label(bars, fmt="{:.1%}", padding=4)
+    axes.invert_yaxis()
+    return _svg(axes)
 
 
-def _y(share: float) -> float:
-    return float(BOTTOM - share * (BOTTOM - TOP))
+def by_degree(right: Mask, degrees: Indices) -> Markup:
+    cap = np.sort(degrees)[-FEW_NODES:][0]  # the last range is open, so that it holds enough nodes
+    base = max(2, int(np.ceil(cap ** (1 / (MOST_RANGES - 2)))))
+    tops = np.array([0, *base ** np.arange(MOST_RANGES - 1)])  # 0, 1, 2, 3-4, 5-8, ...
+    bins, shares = np.searchsorted(tops, np.minimum(degrees, cap)), {}
+    for chosen in (bins == number for number in np.unique(bins)):
+        low, high = degrees[chosen].min(), degrees[chosen].max()
+        end = "" if low == high else "+" if high >= cap else f"\u2013{high}"
+        shares[f"{low}{end}\n{chosen.sum():,}"] = right[chosen].mean()
+    axes = _axes(3, ylim=(0, 1.1), yticks=[], xlabel="groups that a node is in, and such nodes")
+    axes.bar_label(axes.bar(list(shares), list(shares.values()), 0.7, color=ACCENT), fmt="{:.0%}")
+    return _svg(axes)
 
 
-def _axes(title: str) -> Iterator[Element]:
-    for share in (0, 0.25, 0.5, 0.75, 1):
-        yield tag("line", x1=LEFT, x2=RIGHT, y1=_y(share), y2=_y(share))
-        yield _text(f"{share:.0%}", LEFT - 6, _y(share) + 4, "end", "soft")
-    yield _text(title, _x(0.5), HEIGHT - 5, style="soft")
+def calibration(right: Mask, stated: Dense) -> tuple[Markup, float]:
+    """The share of right answers against their stated probability, and the mean gap."""
+    tenths = np.minimum(stated * 10, 9).astype(int)
+    _, which, counts = np.unique(tenths, return_inverse=True, return_counts=True)
+    said, found = (np.bincount(which, values) / counts for values in (stated, right))
+    axes = _axes(3, xlim=(0, 1), ylim=(0, 1), xlabel="probability that the model gave its answer")
+    axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
+    axes.scatter(said, found, 15 + 200 * counts / counts.max(), ACCENT, clip_on=False)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    return _svg(axes), float(np.average(np.abs(said - found), weights=counts))
 
 
-def bars(shares: dict[str, float]) -> Element:
-    """Horizontal bars. The first is the model's, and the others are baselines."""
-    parts = []
-    for i, (name, share) in enumerate(shares.items()):
-        y, length = 34 * i, share * (WIDTH - 160)
-        parts += [
-            _text(name, 98, y + 17, "end"),
-            tag("rect", x=106, y=y, width=length, height=24, rx=3, class_="soft" if i else ""),
-            _text(f"{share:.1%}", 112 + length, y + 17, "start"),
-        ]
-    return _svg("Accuracy beside the baselines", 34 * len(shares), *parts)
+def _axes(height: float, **settings: object) -> Axes:
+    axes = Figure((5, height), layout="constrained").add_subplot(frame_on=False, **settings)
+    axes.tick_params(length=0)
+    return axes
 
 
-def columns(names: Sequence[str], shares: Sequence[float], counts: Sequence[int]) -> Element:
-    """A column for each range of degrees, with the number of nodes that it rests on."""
-    parts, step = list(_axes("groups that a node is in, and number of such nodes")), 1 / len(names)
-    for i, (name, share, count) in enumerate(zip(names, shares, counts, strict=True)):
-        middle, width = _x((i + 0.5) * step), min(60.0, 0.7 * step * (RIGHT - LEFT))
-        parts += [
-            tag("rect", x=middle - width / 2, y=_y(share), width=width, height=BOTTOM - _y(share)),
-            _text(f"{share:.0%}", middle, _y(share) - 5),
-            _text(name, middle, BOTTOM + 14),
-            _text(f"{count:,}", middle, BOTTOM + 28, style="soft"),
-        ]
-    return _svg("Accuracy by degree", HEIGHT, *parts)
-
-
-def reliability(stated: Sequence[float], right: Sequence[float], counts: Sequence[int]) -> Element:
-    """The share of right answers against the stated probability."""
-    parts = list(_axes("probability that the model gave its answer"))
-    parts += [_text(f"{share:.0%}", _x(share), BOTTOM + 16, style="soft") for share in (0, 0.5, 1)]
-    parts.append(tag("line", x1=LEFT, y1=BOTTOM, x2=RIGHT, y2=TOP, class_="ideal"))
-    for x, y, count in zip(stated, right, counts, strict=True):
-        hint = tag("title", f"{count:,} nodes: said {x:.0%}, right {y:.0%}")
-        radius = 2.5 + 8 * (count / max(counts)) ** 0.5
-        parts.append(tag("circle", hint, cx=_x(x), cy=_y(y), r=radius, opacity=0.85))
-    return _svg("Calibration", HEIGHT, *parts)
-
-
-def matrix(names: Sequence[str], counts: Any) -> Element:
-    """A confusion matrix as a table, each cell shaded by its share of the row."""
-    short = [shortened(name, 28) for name in names]
-    style = "upright" if max(map(len, short)) > 5 else ""
-    head = [tag("th", tag("span", name, class_=style), scope="col") for name in short]
-    body = []
-    for name, row in zip(short, counts.tolist(), strict=True):
-        shades = (f"--share: {0.6 * count / max(1, sum(row)):.0%}" for count in row)
-        cells = (
-            tag("td", f"{n:,}" if n else "", style=s) for n, s in zip(row, shades, strict=True)
-        )
-        body.append(tag("tr", tag("th", name, scope="row"), *cells))
-    parts = tag("thead", tag("tr", tag("th"), *head)), tag("tbody", *body)
-    return tag("div", tag("table", *parts, class_="matrix"), class_="scroll")
-
-
-def scatter(
-    title: str, points: Any, colours: Sequence[str], hints: Sequence[str], solid: Any
-) -> Element:
-    """Points scaled to fill a frame. Those that are not `solid` are drawn faint."""
-    height, margin = 400, 12
-    low, span = points.min(axis=0), np.ptp(points, axis=0)
-    shares = np.divide(points - low, span, out=np.full(points.shape, 0.5), where=span > 0)
-    places = (margin + shares * (WIDTH - 2 * margin, height - 2 * margin)).tolist()
-    radius = 2.6 if len(points) > 300 else 4.5
-    dots = [
-        tag(
-            "circle", tag("title", hint), cx=x, cy=y, r=radius, fill=fill, opacity=0.3 + 0.55 * full
-        )
-        for (x, y), fill, hint, full in zip(places, colours, hints, solid.tolist(), strict=True)
-    ]
-    frame = tag("rect", x=1, y=1, width=WIDTH - 2, height=height - 2, rx=6, class_="frame")
-    return tag("figure", _svg(title, height, frame, *dots), tag("figcaption", title))
-
-
-def legend(colours: Sequence[str], names: Sequence[str]) -> Element:
-    pairs = zip(colours, names, strict=False)
-    items = (tag("li", shortened(name), style=f"--colour: {colour}") for colour, name in pairs)
-    return tag("ul", *items, class_="legend")
+def _svg(axes: Axes) -> Markup:
+    # Text stays text, for the style sheet to colour. The salt makes each run's page the same.
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "tfhnn"}):
+        no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        figure, page = cast(Figure, axes.figure), StringIO()
+        figure.savefig(page, format="svg", transparent=True, metadata=no_metadata)
+    return Markup("<svg" + page.getvalue().partition("<svg")[2])

@@ -1,18 +1,18 @@
 """The training-free operators that the paper sets against its own (Tables 6 and 7)."""
 
-from typing import Any
-
 import numpy as np
 import scipy.sparse as sp
 
 import tfhnn
-from tfhnn.errors import InputError
+from tfhnn._typing import Block
+from tfhnn.exceptions import InputError
+from tfhnn.features.matrices import take
 from tfhnn.hypergraph import Hypergraph
 
 MOST_PAIRS = 200_000_000
 
 
-def propagated(model: str, hg: Hypergraph, X: Any, *, n_hops: int, alpha: float) -> Any:
+def ablated(model: str, hg: Hypergraph, X: Block, *, n_hops: int, alpha: float) -> np.ndarray:
     """The rows that `model` gives to the paper's MLP. SGC is Eq. (6) with an alpha of 0."""
     if model == "sign":
         return sign(hg, X, n_hops=n_hops)
@@ -21,12 +21,12 @@ def propagated(model: str, hg: Hypergraph, X: Any, *, n_hops: int, alpha: float)
     return tfhnn.propagate(hg, X, n_hops=n_hops, alpha=alpha)
 
 
-def sign(hg: Hypergraph, X: Any, *, n_hops: int) -> Any:
+def sign(hg: Hypergraph, X: Block, *, n_hops: int) -> np.ndarray:
     """``[X, W X, ..., W^n_hops X]``, side by side."""
     return np.hstack([tfhnn.propagate(hg, X, n_hops=n, alpha=0.0) for n in range(n_hops + 1)])
 
 
-def unweighted(hg: Hypergraph, X: Any, *, n_hops: int, alpha: float) -> Any:
+def unweighted(hg: Hypergraph, X: Block, *, n_hops: int, alpha: float) -> np.ndarray:
     """Eq. (6) with every positive entry of Eq. (5) set to 1, which has no factored form."""
     pairs = min((hg.sizes.astype(float) ** 2).sum(), hg.n_nodes**2)
     if pairs > MOST_PAIRS:
@@ -38,7 +38,7 @@ def unweighted(hg: Hypergraph, X: Any, *, n_hops: int, alpha: float) -> Any:
     A = (H @ H.T).astype(np.float32) + sp.eye_array(hg.n_nodes, dtype=np.float32)
     scale = sp.diags_array(A.sum(1) ** -0.5)
     W = (scale @ A @ scale).tocsr()
-    Z = X = X.toarray() if sp.issparse(X) else X
+    Z = X = take(X, slice(None), X.dtype)
     for _ in range(n_hops):
         Z = (1 - alpha) * (W @ Z) + alpha * X
     return Z

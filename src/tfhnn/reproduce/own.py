@@ -1,21 +1,23 @@
 """A user's data, in the form of a public data set."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import scipy.sparse as sp
 
+from tfhnn._typing import PerNode
 from tfhnn.datasets import Dataset
-from tfhnn.errors import InputError
+from tfhnn.exceptions import InputError
 from tfhnn.hypergraph import Hypergraph
-from tfhnn.inputs import encode_features, join_labels
-from tfhnn.neural import Standardiser
+from tfhnn.nn.estimator import Standardiser
+from tfhnn.preprocessing.encoder import encode_features
+from tfhnn.preprocessing.labels import join_labels
 from tfhnn.reproduce.catalogue import OWN
 
 FEWEST_LABELS = 8  # two each for validation and test
 
 
-def own_dataset(hg: Hypergraph, X: Any, labels: Any, *, labelled: bool) -> Dataset:
+def own_dataset(hg: Hypergraph, X: PerNode, labels: Mapping | None, *, labelled: bool) -> Dataset:
     """Number the nodes and classes, with -1 for no label. If `labelled`, labels are needed."""
     rows, values = join_labels(hg, labels or {})
     codes = {value: code for code, value in enumerate(dict.fromkeys(values))}

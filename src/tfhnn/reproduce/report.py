@@ -2,10 +2,11 @@
 
 import csv
 
-from tfhnn.atomic import replacing
+from tfhnn._runtime.atomic import replacing
 from tfhnn.reproduce import plots, tables
 from tfhnn.reproduce.catalogue import BASELINE, EXPERIMENTS
 from tfhnn.reproduce.results import Results
+from tfhnn.reproduce.settings import Settings
 from tfhnn.reproduce.study import Run, Study
 
 COLUMNS = (
@@ -45,6 +46,6 @@ def write_report(study: Study, chosen: list[str], clock: str) -> str:
     return text
 
 
-def _own_model(record: dict[str, str], name: str) -> bool:
+def _own_model(record: Settings, name: str) -> bool:
     experiment, model = EXPERIMENTS[name], record["model"]
     return record["task"] == experiment.task and model in experiment.models and model != BASELINE

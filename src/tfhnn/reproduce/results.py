@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from statistics import fmean
-from typing import Any
 
 from tfhnn.reproduce.catalogue import BASELINE, DATASETS, NOISY_LABELS, OWN, Experiment
-from tfhnn.reproduce.settings import packaged
+from tfhnn.reproduce.settings import Settings, packaged
 
 NOISY_NOTE = "† The features are one-hot labels plus Gaussian noise."
 
@@ -18,12 +17,10 @@ def title(dataset: str) -> str:
 class Results:
     """An experiment's runs by model and data set. `clock` is "wall" or "processor"."""
 
-    def __init__(
-        self, experiment: Experiment, records: Iterable[dict[str, Any]], clock: str
-    ) -> None:
+    def __init__(self, experiment: Experiment, records: Iterable[Settings], clock: str) -> None:
         self.experiment, self.clock = experiment, clock
         self.metric = "Accuracy" if experiment.task == "nodes" else "AUC"
-        self._cells: dict[tuple[str, str], dict[int, dict[str, Any]]] = defaultdict(dict)
+        self._cells: dict[tuple[str, str], dict[int, Settings]] = defaultdict(dict)
         for record in records:
             if record["task"] == experiment.task and record["model"] in experiment.models:
                 self._cells[record["model"], record["dataset"]][record["seed"]] = record

@@ -6,8 +6,10 @@ from importlib.resources import files
 from typing import Any
 
 from tfhnn.datasets.catalogue import PAPER_SETTINGS
-from tfhnn.errors import InputError, check_integer, check_number
+from tfhnn.exceptions import InputError, check_integer, check_number
 from tfhnn.reproduce.catalogue import RIVALS, SWEEP
+
+Settings = dict[str, Any]  # or the record of a run
 
 _VARIANTS: dict[str, dict[str, float]] = {
     "features": {"n_hops": 0},
@@ -19,12 +21,12 @@ _SHARES = ("alpha", "dropout", "node_rate", "edge_rate")
 
 
 @cache
-def packaged(name: str) -> dict[str, Any]:
+def packaged(name: str) -> Settings:
     """The contents of one of this package's TOML files."""
     return tomllib.loads(files("tfhnn.reproduce").joinpath(name).read_text("utf-8"))
 
 
-def default_settings(task: str, model: str, dataset: str) -> dict[str, Any]:
+def default_settings(task: str, model: str, dataset: str) -> Settings:
     if model in ("auto", "masked"):
         return {}
     if task == "links":
@@ -33,17 +35,17 @@ def default_settings(task: str, model: str, dataset: str) -> dict[str, Any]:
         names = ["training", model]
     else:
         return PAPER_SETTINGS.get(dataset, PAPER_SETTINGS["cora-ca"]) | _VARIANTS.get(model, {})
-    settings: dict[str, Any] = {}
+    settings: Settings = {}
     for table in map(packaged("settings.toml").__getitem__, names):
         settings |= {key: value for key, value in table.items() if not isinstance(value, dict)}
         settings |= table.get(dataset, {})
     return settings
 
 
-def parse_changes(pairs: list[str], known: dict[str, Any]) -> dict[str, Any]:
+def parse_changes(pairs: list[str], known: Settings) -> Settings:
     """Read ``NAME=VALUE`` pairs. `known` holds a valid value of each setting that may change."""
     known = {name: value for name, value in known.items() if isinstance(value, int | float)}
-    changes: dict[str, Any] = {}
+    changes: Settings = {}
     for pair in pairs:
         name, _, text = pair.partition("=")
         if name not in known:

@@ -7,20 +7,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 
-from tfhnn import datasets, progress
-from tfhnn.atomic import replacing
-from tfhnn.devices import is_out_of_memory
-from tfhnn.errors import DataWarning, InputError
+from tfhnn import datasets
+from tfhnn._runtime import progress
+from tfhnn._runtime.atomic import replacing
+from tfhnn._runtime.devices import is_out_of_memory
+from tfhnn.exceptions import DataWarning, InputError
 from tfhnn.reproduce import links, nodes
 from tfhnn.reproduce.catalogue import DATASETS, EXPERIMENTS, OWN
-from tfhnn.reproduce.fitting import Hardware, Settings
-from tfhnn.reproduce.settings import default_settings
+from tfhnn.reproduce.fitting import Hardware, Trial
+from tfhnn.reproduce.settings import Settings, default_settings
 
 _MEASURE = {"nodes": nodes.measure, "links": links.measure}
 
@@ -94,7 +95,7 @@ class Study:
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
-    def finished(self) -> Iterator[dict[str, Any]]:
+    def finished(self) -> Iterator[Settings]:
         """The record of each run that was made under these conditions."""
         models = {(e.task, model) for e in EXPERIMENTS.values() for model in e.models}
         for path in sorted(self.folder.glob("runs/*.json")):
@@ -132,11 +133,11 @@ class Study:
         settings = self.settings(run) | {"max_epochs": 1}
         # The default models are quick, and which kernels they compile depends on the data.
         data = data if run.model == "auto" else datasets.make_communities(80, 80)
-        _MEASURE[run.task](run.model, data, 0, settings, self.hardware)
+        _MEASURE[run.task](Trial(run.model, data, 0, settings, self.hardware))
 
     def _make(self, run: Run, data: datasets.Dataset) -> None:
         settings = self.settings(run)
-        measured = _MEASURE[run.task](run.model, data, run.seed, settings, self.hardware)
+        measured = _MEASURE[run.task](Trial(run.model, data, run.seed, settings, self.hardware))
         record = run._asdict() | measured | self.conditions() | {"settings": settings}
         with replacing(self.path(run)) as scratch:
             scratch.write_text(json.dumps(record, indent=1) + "\n", "utf-8")

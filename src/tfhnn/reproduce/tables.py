@@ -22,10 +22,7 @@ def markdown(results: Results) -> str:
     if experiment.task == "links":
         parts += ["Mean AUC on the validation hyperedges, which the models have propagated over."]
         parts += [table(results, validation)]
-    parts += [
-        f"Mean {clock} seconds: to the best epoch / in all.",
-        table(results, seconds),
-    ]
+    parts += [f"Mean {clock} seconds: to the best epoch / in all.", table(results, seconds)]
     if BASELINE in results.models:
         parts += ["Time to the best epoch as a multiple of TF-HNN's, and (the paper's multiple)."]
         parts += [table(results, relative_time)]

@@ -2,16 +2,15 @@
 
 import polars as pl
 
-from tfhnn.errors import AmbiguityError, examples
-from tfhnn.inputs import names
-from tfhnn.io.advice import Cures
-from tfhnn.io.evidence import mingles, stand_together, varies
-from tfhnn.io.grid import columns_of
+from tfhnn.exceptions import AmbiguityError, examples
+from tfhnn.io.checks.advice import Cures
+from tfhnn.io.formats.grid import columns_of
+from tfhnn.io.groups.memberships import as_ids
 from tfhnn.io.guess.columns import Columns
+from tfhnn.io.guess.evidence import mingles, spread, stand_together, varies, whole_groups
 from tfhnn.io.guess.lists import OWN_COLUMNS, UNLIKELY, lists_in, prospect_of
-from tfhnn.io.memberships import as_ids
 from tfhnn.io.options import Options
-from tfhnn.io.samples import spread, whole_groups
+from tfhnn.preprocessing import names
 
 
 def check_columns(table: pl.DataFrame, columns: Columns, said: Options, scope: list[str]) -> None:
@@ -67,17 +66,14 @@ def _check_absences(sample: pl.DataFrame, key: list[str], member: str, others: l
     if min(n_groups, n_nodes) < 2 or len(sample) != n_groups * n_nodes:
         return
     for other in others:
-        if sample[other].dtype.is_nested() or names.matching(
-            [other], names.WEIGHT + names.QUANTITY
-        ):
+        weighs = names.matching([other], names.WEIGHT + names.QUANTITY)
+        if sample[other].dtype.is_nested() or weighs:
             continue
         values = as_ids(sample[other], text=True)
         noes = values.filter(values.str.to_lowercase().is_in(["0", "0.0", "false"]))
         if len(noes) and varies(sample, key, other) and varies(sample, [member], other):
-            cures: Cures = {
-                f"leaving out those with {noes[0]}": {"exclude": f"{other}={noes[0]}"},
-                "all": {"weighted": False},
-            }
+            cures: Cures = {f"leaving out those with {noes[0]}": {"exclude": f"{other}={noes[0]}"}}
+            cures["all"] = {"weighted": False}
             raise AmbiguityError(f"every {key[-1]!r} has a row for every {member!r}", cures)
 
 
@@ -109,8 +105,8 @@ def _check_lists(table: pl.DataFrame, columns: Columns, scope: list[str]) -> Non
     for name in columns.groups if columns.groups[1:] else []:
         if lists_in(table[name], (), UNLIKELY):
             why = f"{name!r} holds lists, so it cannot be part of a key. Make it the only column"
-            whole = {"lists": "members" if columns.member_lists else "none"}
-            raise AmbiguityError(f"{why} of groups", {"each list as a whole": whole})
+            unsplit = {"lists": "members" if columns.member_lists else "none"}
+            raise AmbiguityError(f"{why} of groups", {"each list as a whole": unsplit})
     sides = {"groups": columns.group_lists, "members": columns.member_lists}
     pairs = (columns.groups, columns.members), (columns.members, scope + columns.groups)
     for side, (own, other) in zip(sides, pairs, strict=True):
@@ -120,9 +116,7 @@ def _check_lists(table: pl.DataFrame, columns: Columns, scope: list[str]) -> Non
         listing = cells.filter(cells.str.contains(","))
         if len(listing) > 1 and mingles(cells, ",") and prospect_of(table, own[0], other):
             rest = next((name for name, lists in sides.items() if lists), None)
-            cures = {
-                "lists": {"lists": "both" if rest else side},
-                "names": {"lists": rest or "none"},
-            }
+            split, whole = "both" if rest else side, rest or "none"
+            cures = {"lists": {"lists": split}, "names": {"lists": whole}}
             why = f"cells such as {examples(listing.sort(), 1)} in {own[0]!r} could be lists"
             raise AmbiguityError(why, cures)

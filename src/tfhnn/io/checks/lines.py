@@ -2,18 +2,11 @@
 
 from collections import Counter
 
-from tfhnn.errors import AmbiguityError, examples
-from tfhnn.inputs import names
-from tfhnn.io import evidence
-from tfhnn.io.evidence import FEW, NUMBER, are_codes, cells_in, fits, mostly, shapes
-from tfhnn.io.grid import Row
-
-_NO_LINES = (
-    evidence.places_apart,
-    evidence.firsts_differ,
-    evidence.leading_numbers,
-    evidence.is_matrix,
-)
+from tfhnn.exceptions import AmbiguityError, examples
+from tfhnn.io.formats.grid import Row
+from tfhnn.io.guess import evidence
+from tfhnn.io.guess.evidence import FEW, NUMBER, are_codes, cells_in, fits, mostly, shapes
+from tfhnn.preprocessing import names
 
 
 def are_lines(rows: list[Row]) -> bool:
@@ -21,7 +14,8 @@ def are_lines(rows: list[Row]) -> bool:
     places, widest = evidence.places(rows[1:]), max((len(row.cells) for row in rows), default=0)
     if len(rows) < 2 or mostly(len(row.cells) == 1 for row in rows):
         return True
-    if any(sign(rows) for sign in _NO_LINES):
+    signs = evidence.places_apart, evidence.firsts_differ, evidence.leading_numbers
+    if any(sign(rows) for sign in signs) or evidence.is_matrix(rows):
         return False
     placed = {(place, cell) for row in rows for place, cell in enumerate(row.cells) if cell}
     moves = len(placed) > len({cell for _, cell in placed})

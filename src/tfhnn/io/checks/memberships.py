@@ -4,14 +4,13 @@ from collections import Counter
 
 import polars as pl
 
-from tfhnn.errors import AmbiguityError, InputError, examples
+from tfhnn.exceptions import AmbiguityError, InputError, examples
 from tfhnn.hypergraph import Hypergraph
-from tfhnn.io.advice import BY_HAND, Cures, proposals
-from tfhnn.io.evidence import FEW
-from tfhnn.io.memberships import as_ids
+from tfhnn.io.checks.advice import BY_HAND, Cures, proposals
+from tfhnn.io.formats.values import GAPS
+from tfhnn.io.groups.memberships import as_ids
+from tfhnn.io.guess.evidence import FEW, spread
 from tfhnn.io.options import Options
-from tfhnn.io.samples import spread
-from tfhnn.io.values import GAPS
 
 
 def check_groups(hg: Hypergraph) -> None:
@@ -44,9 +43,8 @@ def check_rows(
         if table is not None and marks and nodes.str.contains(r", \w\., ").any():
             cures = {"lists such as 'Li, J., & Ng, A.'": {"list_separator": ["., ", "&"]}}
         if table is None and said.separator in marks:  # whole lines are in quotation marks
-            cures = {
-                "a list in each line": {"format": "lists", "member_column": 1, "header": False}
-            }
+            as_lists = {"format": "lists", "member_column": 1, "header": False}
+            cures = {"a list in each line": as_lists}
         if not _alone(rows, odd=0):
             cures["just that"] = {"format": "lines" if table is None else "memberships"}
     else:

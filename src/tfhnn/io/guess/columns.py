@@ -5,16 +5,15 @@ from typing import NamedTuple
 import polars as pl
 
 from tfhnn.hypergraph import Hypergraph
-from tfhnn.inputs import names
-from tfhnn.inputs.names import find_column, matching
-from tfhnn.inputs.tables import locate
-from tfhnn.io.evidence import is_matrix, varies
-from tfhnn.io.grid import ROW, columns_of, head_of
+from tfhnn.io.formats.grid import ROW, columns_of, head_of
+from tfhnn.io.groups.lists import Lists
+from tfhnn.io.groups.memberships import as_ids
+from tfhnn.io.guess.evidence import is_matrix, varies, whole_groups
 from tfhnn.io.guess.lists import NEEDED, lists_in, lists_of
-from tfhnn.io.lists import Lists
-from tfhnn.io.memberships import as_ids
 from tfhnn.io.options import Options
-from tfhnn.io.samples import whole_groups
+from tfhnn.preprocessing import names
+from tfhnn.preprocessing.names import find_column, matching
+from tfhnn.preprocessing.tables import locate
 
 
 class Columns(NamedTuple):

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from tfhnn.errors import AmbiguityError
-from tfhnn.inputs import names
-from tfhnn.io.evidence import MOST, mingles, mostly
-from tfhnn.io.lists import BRACKETED, Lists
-from tfhnn.io.samples import spread, whole_groups
+from tfhnn.exceptions import AmbiguityError
+from tfhnn.io.groups.lists import BRACKETED, Lists
+from tfhnn.io.guess.evidence import MOST, mingles, mostly, spread, whole_groups
+from tfhnn.preprocessing import names
 
 MARKS = [";", "|", "\n", ",", " and "]  # in order of trust: "Smith, J.; Doe, A." is two people
 SURE_MARKS = MARKS[:3]  # names seldom hold these
@@ -61,9 +60,8 @@ def lists_in(column: pl.Series, given: Sequence[str], prospect: int) -> Lists | 
     chosen = tuple(given) or (first, *(m for m in rivals if _separates(m, first, cells)))
     lists = Lists(chosen).split(cells)
     inner = lists.filter(lists.list.len() > 1).list.first().str.strip_chars()
-    return Lists(
-        chosen, full_stop=mostly(cells.str.ends_with(".")) & mostly(~inner.str.ends_with("."))
-    )
+    full_stop = mostly(cells.str.ends_with(".")) and mostly(~inner.str.ends_with("."))
+    return Lists(chosen, full_stop=full_stop)
 
 
 def _may_list(column: pl.Series, given: Sequence[str]) -> bool:
@@ -72,9 +70,8 @@ def _may_list(column: pl.Series, given: Sequence[str]) -> bool:
         return column.dtype.is_nested()
     if given:
         return True
-    return (
-        column.name not in OWN_COLUMNS and spread(column).str.contains_any([*MARKS, *"[{("]).any()
-    )
+    signs = [*MARKS, *"[{("]
+    return column.name not in OWN_COLUMNS and spread(column).str.contains_any(signs).any()
 
 
 def prospect_of(table: pl.DataFrame, name: str, other: list[str]) -> int:

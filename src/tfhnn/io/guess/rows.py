@@ -9,10 +9,10 @@ from io import StringIO
 import polars as pl
 
 from tfhnn.hypergraph import Hypergraph
-from tfhnn.inputs import names
-from tfhnn.io.evidence import NUMBER, are_nodes, cells_in, clashes, fits, mostly, shape
-from tfhnn.io.grid import Row
-from tfhnn.io.values import as_numbers
+from tfhnn.io.formats.grid import Row
+from tfhnn.io.formats.values import as_numbers
+from tfhnn.io.guess.evidence import NUMBER, are_nodes, cells_in, clashes, fits, mostly, shape
+from tfhnn.preprocessing import names
 
 SEPARATORS = ["\t", ";", ",", "|"]  # a tie goes to the one least likely to be inside a cell
 SAMPLE_BYTES = 8192
@@ -87,9 +87,7 @@ def named_header(rows: list[Row], given: list[str], roles: Sequence[names.Usual]
             return row
         n_names += sum(bool(names.matching(row.cells, role)) for role in roles)
         n_names += 2 * bool(names.numbered(row.cells))
-        others = [
-            other for other in rows if other.number != row.number and other.cells != row.cells
-        ]
+        others = [r for r in rows if r.number != row.number and r.cells != row.cells]
         width = max((len(other.cells) for other in others), default=0)
         spans = row.number <= first.number and (len(row.cells) >= width or runs_on(row, others))
         if n_names + spans > 1 and not _is_data(row, others):

@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 import torch
-from numpy.typing import NDArray
+from scipy.sparse import diags_array as diagonal
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from tfhnn._typing import Block
 from tfhnn.nn.layers import Dropout
 
 
 class Constants(nn.Module):
     """Arrays that follow a model to its device, and stay out of its saved weights."""
 
-    def __init__(self, **arrays: NDArray[Any]) -> None:
+    def __init__(self, **arrays: np.ndarray) -> None:
         super().__init__()
         for name, array in arrays.items():
             dtype = torch.float32 if array.dtype.kind == "f" else torch.int64
@@ -31,7 +32,7 @@ class Sparse(Constants):
     A call may give other `values` for its entries, in the order of `rows` and `columns`.
     """
 
-    def __init__(self, matrix: Any) -> None:
+    def __init__(self, matrix: sp.sparray) -> None:
         A = sp.csr_array(matrix, dtype=np.float32).sorted_indices()
         # The transpose is laid out once, so that the backward pass is a gather as well.
         T = sp.csr_array((np.arange(A.nnz), A.indices, A.indptr), A.shape).tocsc()
@@ -82,7 +83,7 @@ def _gather(x: Tensor, index: Tensor, offsets: Tensor, values: Tensor) -> Tensor
 class Input(Constants):
     """Dropout, an optional LayerNorm and a Linear on the features. Sparse features stay sparse."""
 
-    def __init__(self, X: Any, width: int, dropout: float = 0.0, *, norm: bool = False) -> None:
+    def __init__(self, X: Block, width: int, dropout: float = 0.0, *, norm: bool = False) -> None:
         super().__init__(**({} if sp.issparse(X) else {"dense": X}))
         self.sparse = Sparse(X) if sp.issparse(X) else None
         self.drop = Dropout(dropout)
@@ -105,12 +106,11 @@ class Input(Constants):
         mean = X(ones, values) / len(ones)
         scale = (X(ones, values**2) / len(ones) - mean**2 + norm.eps).rsqrt()
         weight = self.weight * norm.weight[:, None]
-        return (X(weight, values) - mean * weight.sum(0)) * scale + (
-            self.bias + norm.bias @ self.weight
-        )
+        bias = self.bias + norm.bias @ self.weight
+        return (X(weight, values) - mean * weight.sum(0)) * scale + bias
 
 
-def chain(left: Any, right: Any) -> nn.Module:
+def chain(left: sp.sparray, right: sp.sparray) -> nn.Module:
     """Multiplication by ``left @ right``, which is formed only if that has fewer entries."""
     left, right = sp.csc_array(left), sp.csr_array(right)
     factored = left.nnz + right.nnz
@@ -122,16 +122,12 @@ def chain(left: Any, right: Any) -> nn.Module:
     return nn.Sequential(Sparse(right), Sparse(left))
 
 
-def diagonal(values: NDArray[Any]) -> Any:
-    return sp.diags_array(values)
-
-
-def means(A: Any) -> Any:
+def means(A: sp.sparray) -> sp.sparray:
     """`A` with rows that sum to 1."""
     return diagonal(1 / A.sum(1)) @ A
 
 
-def with_loops(H: Any) -> Any:
+def with_loops(H: sp.sparray) -> sp.sparray:
     """`H` with a hyperedge of one member for each node that has none yet."""
     lacking = H @ (H.sum(0) == 1) == 0
     return sp.hstack([H, sp.eye_array(H.shape[0], format="csc")[:, lacking]], format="csr")

@@ -1,14 +1,13 @@
 """The AllSet networks (Chien et al., 2022): a set function into hyperedges, and one back."""
 
-from typing import Any
-
+import scipy.sparse as sp
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tfhnn.nn.layers import Dropout, mlp
 from tfhnn.reproduce.rivals.aggregation import Input, Sparse, with_loops
-from tfhnn.reproduce.rivals.base import Rival
+from tfhnn.reproduce.rivals.base import Rival, Spec
 
 INPUT_DROPOUT = 0.2
 
@@ -23,8 +22,9 @@ def normed_mlp(n_inputs: int, hidden: int, n_layers: int, dropout: float) -> nn.
 class DeepSetsEncoder(nn.Module):
     """Node and hyperedge states. `kept` weighs each membership, in the order of `outward`."""
 
-    def __init__(self, H: Any, X: Any, hidden: int, dropout: float, input_dropout: float) -> None:
+    def __init__(self, spec: Spec, input_dropout: float) -> None:
         super().__init__()
+        H, X, _, hidden, _, dropout = spec
         self.inward, self.outward = Sparse(H.T), Sparse(H)
         self.first = Input(X, hidden, input_dropout, norm=True)
         self.mlps = nn.ModuleList(
@@ -44,10 +44,10 @@ class AllDeepSets(Rival):
 
     loops = staticmethod(with_loops)
 
-    def __init__(self, H: Any, X: Any, n_outputs: int, *, hidden: int, dropout: float) -> None:
+    def __init__(self, spec: Spec) -> None:
         super().__init__()
-        self.encoder = DeepSetsEncoder(self.loops(H), X, hidden, dropout, INPUT_DROPOUT)
-        self.last = nn.Linear(hidden, n_outputs)
+        self.encoder = DeepSetsEncoder(spec._replace(H=self.loops(spec.H)), INPUT_DROPOUT)
+        self.last = nn.Linear(spec.hidden, spec.n_outputs)
 
     def forward(self) -> Tensor:
         return self.last(self.encoder()[0])
@@ -56,7 +56,7 @@ class AllDeepSets(Rival):
 class _AttentionPool(nn.Module):
     """Multi-head attention of a learned seed over the sources of each row of `A`."""
 
-    def __init__(self, A: Any, hidden: int, heads: int) -> None:
+    def __init__(self, A: sp.sparray, hidden: int, heads: int) -> None:
         super().__init__()
         self.sum = Sparse(A)
         self.seeds = nn.Parameter(nn.init.xavier_uniform_(torch.empty(1, heads, hidden // heads)))
@@ -80,10 +80,9 @@ class _AttentionPool(nn.Module):
 class AllSetTransformer(Rival):
     """Attention in place of the sums. Each of `heads` has the width `head_width`."""
 
-    def __init__(
-        self, H: Any, X: Any, n_outputs: int, *, heads: int, head_width: int, dropout: float
-    ) -> None:
+    def __init__(self, spec: Spec, *, heads: int, head_width: int) -> None:
         super().__init__()
+        H, X, n_outputs, _, _, dropout = spec
         H, hidden = with_loops(H), heads * head_width
         self.first = Input(X, 2 * hidden, INPUT_DROPOUT)
         second = nn.Linear(hidden, 2 * hidden)

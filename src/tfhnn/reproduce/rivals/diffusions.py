@@ -1,24 +1,15 @@
 """Networks that repeat one diffusion step, with weights shared by all the steps."""
 
-from typing import Any
-
 import numpy as np
 import scipy.sparse as sp
 import torch
+from scipy.sparse import diags_array as diagonal
 from torch import Tensor, nn
 
 from tfhnn.nn.layers import Dropout, mlp
-from tfhnn.reproduce.rivals.aggregation import (
-    Constants,
-    Input,
-    Sparse,
-    chain,
-    diagonal,
-    means,
-    with_loops,
-)
+from tfhnn.reproduce.rivals.aggregation import Constants, Input, Sparse, chain, means, with_loops
 from tfhnn.reproduce.rivals.allset import normed_mlp
-from tfhnn.reproduce.rivals.base import Rival
+from tfhnn.reproduce.rivals.base import Rival, Spec
 
 
 class PhenomNN(Rival):
@@ -27,20 +18,9 @@ class PhenomNN(Rival):
     A `step` of 0 means ``1 / (1 + clique + star)``.
     """
 
-    def __init__(
-        self,
-        H: Any,
-        X: Any,
-        n_outputs: int,
-        *,
-        hidden: int,
-        n_layers: int,
-        dropout: float,
-        clique: float,
-        star: float,
-        step: float,
-    ) -> None:
+    def __init__(self, spec: Spec, *, clique: float, star: float, step: float) -> None:
         super().__init__()
+        H, X, n_outputs, hidden, n_layers, dropout = spec
         # clique * A_C + star * A_S = B B^T + diag(own)
         factors, own = [], np.zeros(H.shape[0])
         for weight, A in ((clique, H), (star, H @ diagonal(H.sum(0) ** -0.5))):
@@ -65,7 +45,7 @@ class PhenomNN(Rival):
         return self.last(self.drop(y.relu()))
 
     def optimiser(self, learning_rate: float, weight_decay: float) -> torch.optim.Optimizer:
-        def clip(*_: Any) -> None:
+        def clip(*_: object) -> None:
             nn.utils.clip_grad_norm_(self.parameters(), 40)
 
         optimiser = super().optimiser(learning_rate, weight_decay)
@@ -81,19 +61,15 @@ class EDHNN(Rival):
 
     def __init__(
         self,
-        H: Any,
-        X: Any,
-        n_outputs: int,
+        spec: Spec,
         *,
-        hidden: int,
-        n_layers: int,
-        dropout: float,
         alpha: float,
         depths: list[int],
         classifier_layers: int,
         classifier_hidden: int,
     ) -> None:
         super().__init__()
+        H, X, n_outputs, hidden, n_layers, dropout = spec
         H = with_loops(H)
         self.n_layers, self.alpha = n_layers, alpha
         self.first = Input(X, hidden, dropout)
@@ -125,20 +101,9 @@ class EDHNN(Rival):
 class HDSode(Rival):
     """Node and hyperedge states that diffuse together, with a control step every `period`."""
 
-    def __init__(
-        self,
-        H: Any,
-        X: Any,
-        n_outputs: int,
-        *,
-        hidden: int,
-        n_layers: int,
-        dropout: float,
-        period: int,
-        node_rate: float,
-        edge_rate: float,
-    ) -> None:
+    def __init__(self, spec: Spec, *, period: int, node_rate: float, edge_rate: float) -> None:
         super().__init__()
+        H, X, n_outputs, hidden, n_layers, dropout = spec
         H = with_loops(H)
         self.n_layers, self.period, self.rates = n_layers, period, (node_rate, edge_rate)
         self.inward, self.outward = Sparse(means(H.T)), Sparse(means(H))

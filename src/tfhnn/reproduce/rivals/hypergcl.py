@@ -1,7 +1,5 @@
 """HyperGCL: AllDeepSets with a contrastive loss between a random and a generated view."""
 
-from typing import Any
-
 import scipy.sparse as sp
 import torch
 from torch import Tensor, nn
@@ -10,6 +8,7 @@ from torch.nn import functional as F
 from tfhnn.nn.training import adam
 from tfhnn.reproduce.rivals.aggregation import Constants
 from tfhnn.reproduce.rivals.allset import AllDeepSets, DeepSetsEncoder
+from tfhnn.reproduce.rivals.base import Spec
 
 TEMPERATURE = 0.3
 DELETED = 0.3  # the share of memberships that the random view lacks
@@ -35,9 +34,9 @@ def _head(hidden: int, n_outputs: int) -> nn.Sequential:
 class Generator(nn.Module):
     """A variational auto-encoder that decides which memberships to keep."""
 
-    def __init__(self, H: Any, X: Any, hidden: int, dropout: float) -> None:
+    def __init__(self, spec: Spec) -> None:
         super().__init__()
-        self.encoder = DeepSetsEncoder(H, X, hidden, dropout, 0.0)
+        self.encoder, hidden = DeepSetsEncoder(spec, 0.0), spec.hidden
         self.centres = nn.ModuleList([_head(hidden, hidden), _head(hidden, hidden)])
         self.spreads = nn.ModuleList([_head(hidden, hidden), _head(hidden, hidden)])
         self.decoder = _head(hidden, 2)
@@ -63,26 +62,17 @@ class HyperGCL(AllDeepSets):
     """The generative variant. It predicts as AllDeepSets does: only its training differs."""
 
     @staticmethod
-    def loops(H: Any) -> Any:
+    def loops(H: sp.sparray) -> sp.sparray:
         return sp.hstack([H, sp.eye_array(H.shape[0])], format="csr")
 
     def __init__(
-        self,
-        H: Any,
-        X: Any,
-        n_outputs: int,
-        *,
-        hidden: int,
-        dropout: float,
-        projection: int,
-        adversary: float,
-        contrast_weight: float,
+        self, spec: Spec, *, projection: int, adversary: float, contrast_weight: float
     ) -> None:
-        super().__init__(H, X, n_outputs, hidden=hidden, dropout=dropout)
+        super().__init__(spec)
         self.adversary, self.contrast_weight = adversary, contrast_weight
-        self.project = nn.Linear(hidden, projection)
-        self.generator = Generator(self.loops(H), X, hidden, dropout)
-        is_loop = self.encoder.outward.columns >= H.shape[1]
+        self.project = nn.Linear(spec.hidden, projection)
+        self.generator = Generator(spec._replace(H=self.loops(spec.H)))
+        is_loop = self.encoder.outward.columns >= spec.H.shape[1]
         self.memberships = Constants(is_loop=is_loop.float().numpy())
 
     def optimiser(self, learning_rate: float, weight_decay: float) -> torch.optim.Optimizer:

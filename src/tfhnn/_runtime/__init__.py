@@ -1,0 +1,1 @@
+"""Compiling, threads, memory, files and progress."""

@@ -1,0 +1,1 @@
+"""What is computed for each node, with no training."""

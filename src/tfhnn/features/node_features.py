@@ -1,0 +1,103 @@
+"""The named features that learners read. They use no labels."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import Self
+
+from numpy.random import Generator
+
+from tfhnn._typing import Block, Indices, Matrix
+from tfhnn.features.embedding import Embedding
+from tfhnn.features.matrices import mapped, propagated, take, take_sparse
+from tfhnn.features.member_weights import weigh_members
+from tfhnn.hypergraph import Hypergraph
+from tfhnn.persistence.state import stored
+from tfhnn.preprocessing.encoder import FeatureEncoder
+
+
+@stored("propagation", "n_hops", "alpha", "weigh_members")
+@dataclass(frozen=True)
+class Propagation:
+    """How features are propagated."""
+
+    n_hops: int
+    alpha: float
+    weigh_members: bool = False
+
+
+@stored("featuriser", "weight_scale", "embedding", "propagation")
+@dataclass(frozen=True)
+class Featuriser:
+    """What a fit chose for its features. The last two are None if the user gave none."""
+
+    weight_scale: float
+    embedding: Embedding | None
+    propagation: Propagation | None = None
+
+    @classmethod
+    def fit(cls, hg: Hypergraph, X: Matrix, encoder: FeatureEncoder, rng: Generator) -> Self:
+        # Next to the self-loop's weight of 1, small weights would switch message passing off.
+        weights = hg.weights[hg.weights > 0]
+        scale = max(1.0, 1 / float(weights.mean())) if len(weights) else 1.0
+        return cls(scale, None if X is None else Embedding.fit(X, encoder, rng, 512, emphasis=1.25))
+
+    def __call__(self, hg: Hypergraph, X: Matrix, files: ExitStack) -> "NodeFeatures":
+        hg = hg if self.weight_scale == 1 else hg.reweighted(weights=hg.weights * self.weight_scale)
+        return NodeFeatures(hg, X, self, files, {}).propagating(self.propagation)
+
+
+@dataclass(frozen=True)
+class NodeFeatures:
+    """``features[name]`` has a row for each node, or is None. It is computed on first use."""
+
+    hg: Hypergraph
+    X: Matrix
+    settings: Featuriser
+    files: ExitStack  # keeps the matrices that are too large for memory
+    computed: dict[str, Matrix]
+
+    def __getitem__(self, name: str) -> Matrix:
+        if name not in self.computed:
+            self.computed[name] = FEATURES[name](self)
+        return self.computed[name]
+
+    def sample(self, name: str, rows: Indices) -> Block:
+        """Some rows, in memory. The user's own matrix may be too wide to make dense."""
+        return (take_sparse if self[name] is self.X else take)(self[name], rows)
+
+    def propagating(self, propagation: Propagation | None) -> Self:
+        weighed = propagation and propagation.weigh_members
+        hg = weigh_members(self.hg, self["own"]) if weighed else self.hg
+        settings = replace(self.settings, propagation=propagation)
+        return replace(self, hg=hg, settings=settings, computed=dict(self.computed))
+
+
+def own(features: NodeFeatures) -> Matrix:
+    """The node's own features, on one scale."""
+    if not (embedding := features.settings.embedding):
+        return None
+    return features.files.enter_context(mapped(embedding, features.X, embedding.width))
+
+
+def numeric(features: NodeFeatures) -> Matrix:
+    """Of those, the columns that are no mixtures of words."""
+    embedding = features.settings.embedding
+    return features["own"][:, : embedding.scaler.width] if embedding and embedding.scaler else None
+
+
+def words(features: NodeFeatures) -> Matrix:
+    """The word counts as given, since LSA would miss a single word that decides the label."""
+    embedding = features.settings.embedding
+    return features.X if embedding and embedding.lsa else None
+
+
+def propagated_own(features: NodeFeatures) -> Matrix:
+    """``S X``."""
+    if not (chosen := features.settings.propagation):
+        return None
+    Z = propagated(features.hg, features["own"], chosen.n_hops, chosen.alpha)
+    return features.files.enter_context(Z)
+
+
+# Saved models refer to these names.
+FEATURES = {"own": own, "numeric": numeric, "words": words, "propagated": propagated_own}

@@ -1,0 +1,1 @@
+"""Labels and features, and joining them to a hypergraph."""

@@ -1,1 +1,0 @@
-"""Small models on rows of numbers, which know nothing of hypergraphs."""

@@ -1,0 +1,1 @@
+"""Which labels each held-out prediction may see."""

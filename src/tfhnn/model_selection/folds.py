@@ -1,0 +1,109 @@
+"""Labels in folds.
+
+Whatever learns from labels is fitted once for each fold, without the labels that the fold may not
+see, and then once more for the final model. The meta-learner trains on the folds' predictions.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Protocol, Self
+
+import numpy as np
+from numpy.random import Generator
+
+from tfhnn._typing import Dense, Indices, Mask
+from tfhnn.persistence.state import State
+from tfhnn.targets.base import Target
+from tfhnn.targets.summary import Summary
+
+FINAL = slice(-1, None)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The positions of some nodes, and the label of each."""
+
+    target: Target
+    rows: Indices
+    y: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: slice | Indices | Mask) -> "Labels":
+        return Labels(self.target, self.rows[chosen], self.y[chosen])
+
+    def __add__(self, other: "Labels") -> "Labels":
+        return Labels(self.target, np.r_[self.rows, other.rows], np.r_[self.y, other.y])
+
+    @property
+    def encoded(self) -> Dense:
+        return self.target.encode(self.y)
+
+    @property
+    def strata(self) -> Indices:
+        return self.target.strata(self.y)
+
+    def summarise(self, predictions: Dense, method: str, settings: State) -> Summary:
+        """The summary of `predictions` that were made without these labels."""
+        prior = np.broadcast_to(self.target.prior, predictions.shape)
+        score, baseline = (self.target.score(self.y, guess) for guess in (predictions, prior))
+        return self.target.summary(
+            method, settings, self.rows, self.y, predictions, score, baseline
+        )
+
+
+class Splitter(Protocol):
+    method: str  # for the summary
+
+    def split(self, labels: Labels, rng: Generator) -> tuple[Indices, Mask]:
+        """Each label's fold, and `Folds.visible`."""
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Labels in ascending order of `fold`. Fold ``k`` may see fold ``j`` if ``visible[k, j]``.
+
+    The last fold, which may be empty, is never held out. Its row of `visible` is the final model's.
+    """
+
+    labels: Labels
+    fold: Indices
+    visible: Mask
+
+    @classmethod
+    def split(cls, labels: Labels, splitter: Splitter, rng: Generator) -> Self:
+        fold, visible = splitter.split(labels, rng)
+        order = np.lexsort((rng.random(len(fold)), fold))
+        return cls(labels[order], fold[order], visible)
+
+    def __getitem__(self, chosen: slice) -> "Folds":
+        return Folds(self.labels[chosen], self.fold[chosen], self.visible)
+
+    @property
+    def parts(self) -> list[slice]:
+        """The labels of each fold."""
+        cuts = np.searchsorted(self.fold, np.arange(len(self.visible) + 1)).tolist()
+        return [slice(*bounds) for bounds in pairwise(cuts)]
+
+    @property
+    def seen(self) -> Mask:
+        """For each fold, the labels that it may see."""
+        return self.visible[:, self.fold]
+
+    @property
+    def held_out(self) -> Labels:
+        return self.labels[: self.parts[-1].start]
+
+    @property
+    def fair(self) -> Mask:
+        """For each held-out label, whether its fold sees any other of its stratum."""
+        strata = self.labels.strata
+        present = np.zeros((len(self.visible), strata.max() + 1), bool)
+        present[self.fold, strata] = True
+        return (self.visible @ present)[self.fold, strata][: len(self.held_out)]
+
+    def score(self, scores: Dense) -> float:
+        """The target's metric, for base predictions of the held-out labels."""
+        target = self.labels.target
+        return target.score(self.held_out.y, target.family.mean(scores + target.offset))

@@ -1,0 +1,85 @@
+"""The default node classifier. docs/method.md explains its design."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from tfhnn.exceptions import check_integer
+from tfhnn.features import target_features
+from tfhnn.nodes.base import BaseClassifier
+from tfhnn.nodes.explanation import Explanation, split_evidence, votes_for
+from tfhnn.nodes.stacked import StackedEstimator
+from tfhnn.stacking.boosting import Boosting
+from tfhnn.stacking.centroids import Centroids, PresenceCentroids
+from tfhnn.stacking.kernel_ridge import KernelRidge
+from tfhnn.stacking.pipeline import Recipe
+
+
+class NodeClassifier(BaseClassifier, StackedEstimator):
+    """Label nodes from their features, their hyperedges and the known labels. Nothing to tune.
+
+    Small learners on the features and on ``S X``, and the known labels passed along the
+    hyperedges, each give a base prediction. A meta-learner weighs these, and is trained only on
+    those that were made without the label in question.
+
+    Parameters
+    ----------
+    random_state : int or None, default 0
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    nodes_ : sequence of ids
+        The rows of the predictions. A node given in `labels` keeps its label, with probability 1.
+    summary_ : ClassSummary
+        Held-out accuracy and macro-F1 beside two baselines, and what was chosen and skipped.
+    uninformed_ : ndarray of bool, of shape (n_nodes,)
+        The nodes with no features and no path to a label. They get the class priors.
+
+    Examples
+    --------
+    >>> from tfhnn import Hypergraph
+    >>> hg = Hypergraph([["a", "b", "c"], ["a", "b"], ["x", "y", "z"], ["x", "y"]])
+    >>> labels = {"a": "red", "b": "red", "x": "blue", "y": "blue"}
+    >>> NodeClassifier().fit(hg, None, labels).predict().tolist()
+    ['red', 'red', 'red', 'blue', 'blue', 'blue']
+    """
+
+    _recipe = Recipe(
+        own_learners={
+            "own": [Centroids, KernelRidge],
+            "words": [PresenceCentroids],
+            "numeric": [Boosting],
+        },
+        graph_learners={"propagated": [Centroids, KernelRidge]},
+        target_features=[
+            target_features.label_spreading,
+            target_features.soft_label_means,
+            target_features.label_means,
+            target_features.class_compatibility,
+        ],
+    )
+
+    def explain(self, node: Hashable, k: int | None = 10) -> Explanation:
+        """The hyperedges and neighbours that speak most for a node's predicted label.
+
+        The split of the propagated evidence is exact. That evidence stands in for the model,
+        which is not linear. See `Explanation`.
+
+        Parameters
+        ----------
+        node : id
+        k : int or None, default 10
+            How many hyperedges and neighbours to list. None lists all.
+        """
+        self._check_fitted()
+        if k is not None:
+            check_integer("k", k, 1)
+        hg, proba = self.hypergraph_, self.predictions_
+        row = int(hg.positions([node])[0])
+        label = int(proba[row].argmax())
+        signals = np.zeros_like(proba) if self.soft_labels_ is None else self.soft_labels_.copy()
+        signals[self.labelled_] = proba[self.labelled_]
+        evidence = split_evidence(hg, row, votes_for(label, hg, signals, proba, self.labelled_), k)
+        name = self.classes_.tolist()[label]
+        return Explanation(hg.nodes[row], name, float(proba[row, label]), *evidence)

@@ -1,0 +1,72 @@
+"""The estimator around the pipeline."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from tfhnn import thresholds
+from tfhnn._typing import Dense, Mask, Matrix
+from tfhnn.hypergraph import Hypergraph
+from tfhnn.model_selection.folds import Labels
+from tfhnn.nodes.base import NodeEstimator, mark_uninformed
+from tfhnn.nodes.row_numbers import check_same_rows
+from tfhnn.persistence.state import State
+from tfhnn.stacking.pipeline import Pipeline, Problem, Recipe, fit_pipeline
+
+
+class StackedEstimator(NodeEstimator):
+    """Subclasses name their `_target` and their `_recipe`."""
+
+    _recipe: ClassVar[Recipe]
+    _state = (*NodeEstimator._state, "pipeline", "known", "hypergraph", "soft_labels")
+
+    pipeline_: Pipeline
+    known_: np.ndarray  # the label of each of `labelled_`
+    hypergraph_: Hypergraph  # with the weights that were used
+    soft_labels_: Dense | None  # predictions from each node's own features
+
+    def _bytes_needed(self, hg: Hypergraph, has_features: bool, n_labels: int, width: int) -> int:
+        # Measured peaks: the messages, the meta-learner's rows, and its Hessian.
+        messages = ((24 + 10 * has_features) * hg.n_nodes + 8 * hg.n_hyperedges) * width
+        held = (100 + 250 * has_features) * min(n_labels * width, thresholds.HELD_OUT_CELLS)
+        return messages + held + 60 * width**2
+
+    def _fit(self, problem: Problem) -> State:
+        rng, train, target = self._rng(), problem.train, problem.train.target
+        with ExitStack() as files:
+            fit = fit_pipeline(self._recipe, problem, rng, files)
+            predictions, soft = fit.pipeline.predict(self._recipe, fit.features, train)
+        uninformed = _settle(predictions, problem.hg, problem.described, train)
+        most = thresholds.HELD_OUT_CELLS // target.width
+        extra = problem.validation[rng.permutation(len(problem.validation))[:most]]
+        held, guesses = fit.held_out + extra, np.vstack([fit.predictions, predictions[extra.rows]])
+        method, alone = self._recipe.splitter.method + ", and validation labels" * bool(extra), None
+        if soft is not None:
+            alone = target.score(held.y, np.r_[fit.features_only, soft[extra.rows]])
+        summary = held.summarise(guesses, method, fit.pipeline.settings)
+        return {
+            "predictions": predictions,
+            "uninformed": uninformed,
+            "summary": replace(summary, features_only=alone, skipped=fit.skipped),
+            "pipeline": fit.pipeline,
+            "known": train.y,
+            "hypergraph": fit.features.hg,
+            "soft_labels": soft,
+        }
+
+    def _predict(self, hg: Hypergraph, X: Matrix, described: Mask) -> tuple[Dense, Mask]:
+        check_same_rows(self.hypergraph_, hg)
+        found = self._labelled_in(hg)
+        known = Labels(self.target_, found, self.known_)[found >= 0]
+        with ExitStack() as files:
+            features = self.pipeline_.featuriser(hg, X, files)
+            predictions, _ = self.pipeline_.predict(self._recipe, features, known)
+        return predictions, _settle(predictions, hg, described, known)
+
+
+def _settle(predictions: Dense, hg: Hypergraph, described: Mask, known: Labels) -> Mask:
+    """Write the known labels into `predictions`, and mark the nodes that nothing is known about."""
+    predictions[known.rows] = known.encoded
+    return mark_uninformed(predictions, hg, described, known.rows, known.target.prior)

@@ -1,0 +1,1 @@
+"""Joining labels and features to the nodes of a hypergraph, and encoding columns."""

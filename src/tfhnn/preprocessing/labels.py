@@ -1,0 +1,138 @@
+"""Joining labels to nodes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tfhnn._typing import Indices, Mask
+from tfhnn.exceptions import InputError, examples
+from tfhnn.hypergraph import Hypergraph, check_hypergraph
+from tfhnn.preprocessing import names
+from tfhnn.preprocessing.columns import copies_of_labels
+from tfhnn.preprocessing.tables import is_numbered, is_pandas, is_table, locate, split_ids
+
+
+class Known(NamedTuple):
+    """Labels as `join_labels` gives them, and the name that they went by, if any."""
+
+    rows: Indices
+    values: list
+    title: object = None
+
+
+def join_labels(hg: Hypergraph, labels: Any, name: str = "labels") -> tuple[Indices, list[Any]]:
+    """The positions of the labelled nodes, ascending, and the label of each.
+
+    `labels` is as for `NodeClassifier.fit`, and messages call it `name`.
+
+    >>> join_labels(Hypergraph([["ann", "bo", "cy"]]), {"cy": "red", "ann": "blue"})
+    (array([0, 2]), ['blue', 'red'])
+    """
+    check_hypergraph(hg)
+    if isinstance(labels, Mapping):
+        ids, values = list(labels), plain_labels(labels.values())
+    elif is_table(labels):
+        ids, values = _from_table(hg, labels, name)
+    elif is_pandas(labels):
+        ids, values = _from_series(hg, labels, name)
+    else:
+        values = bare_labels(labels, name)
+        if len(values) != hg.n_nodes:
+            raise InputError(
+                f"`{name}` has {len(values):,} entries, but there are {hg.n_nodes:,} nodes. "
+                "Give one for each of hg.nodes, or a mapping from node id to label"
+            )
+        rows = [row for row, value in enumerate(values) if value is not None]
+        return np.array(rows, np.intp), [values[row] for row in rows]
+    known = by_node(ids, values, range(len(ids)))
+    ids, values = list(known), list(known.values())
+    found = locate(hg, ids)
+    if (found < 0).any():
+        unknown = [ids[i] for i in np.flatnonzero(found < 0)]
+        hg.positions(unknown, f"Correct `{name}`, or add these nodes with hg.with_nodes(ids)")
+    order = np.argsort(found)
+    return found[order], [values[i] for i in order.tolist()]
+
+
+def by_node(ids: Sequence[Any], values: Sequence[Any], rows: Sequence[int]) -> dict[Any, Any]:
+    """The known labels by id. `rows` numbers the entries, for a message."""
+    known: dict[Any, Any] = {}
+    for node, value, row in zip(ids, values, rows, strict=True):
+        if value is not None and known.setdefault(node, value) != value:
+            first = list(zip(ids, values, strict=True)).index((node, known[node]))
+            raise InputError(
+                f"node {examples([node])} has two labels: {examples([known[node]])} in row "
+                f"{rows[first]} and {examples([value])} in row {row}. Keep one"
+            )
+    return known
+
+
+def bare_labels(labels: Any, name: str) -> list[Any]:
+    """The entries of an array of labels, with None for the unknown ones."""
+    if isinstance(labels, str | bytes | set) or not isinstance(labels, Iterable):
+        raise InputError(
+            f"`{name}` must map node ids to labels, not be {examples([labels])}. "
+            "For a file, use read_labels(path)"
+        )
+    listed = getattr(labels, "tolist", None) or getattr(labels, "to_pylist", None)
+    values = plain_labels(listed() if listed else labels)
+    if isinstance(labels, np.ndarray) and labels.dtype.kind == "U" and "nan" in values:
+        raise InputError(
+            f"'nan' in `{name}` may be a NaN that NumPy turned into text. Give a list, with None "
+            "for unknown"
+        )
+    if -1 in values:
+        raise InputError(
+            f"-1 in `{name}` could be a class or mean unknown. Use None or NaN for unknown, "
+            "or give the known labels by node id, where -1 is a class"
+        )
+    return values
+
+
+def _from_series(hg: Hypergraph, series: Any, name: str) -> tuple[list[Any], list[Any]]:
+    index = series.index
+    unindexed = index.name is None and np.array_equal(index, np.arange(len(index)))
+    if unindexed and len(index) and not is_numbered(hg):
+        raise InputError(
+            f"the index of `{name}` only counts rows, and the nodes are {examples(hg.nodes)}. "
+            "Index it by node id, or pass a dict"
+        )
+    values = series.astype(object).where(series.notna(), None)
+    # With no index of its own, a Series is as ambiguous as an array.
+    return index.tolist(), bare_labels(values, name) if unindexed else plain_labels(values)
+
+
+def _from_table(hg: Hypergraph, table: Any, name: str) -> tuple[list[Any], list[Any]]:
+    ids, rest = split_ids(hg, table)
+    found = rest.columns if rest.width == 1 else names.matching(rest.columns, names.LABEL)
+    if len(found) != 1:
+        raise InputError(
+            f"cannot tell which column of `{name}` holds the labels: {examples(rest.columns, 6)}. "
+            "Name it `label`"
+        )
+    if is_pandas(table):  # read from pandas itself, where categories keep their own type
+        column = table.iloc[:, [str(title) for title in table.columns].index(found[0])]
+        return ids, plain_labels(column.astype(object).where(column.notna(), None))
+    return ids, plain_labels(rest[found[0]].to_list())
+
+
+def plain_labels(values: Iterable[Any]) -> list[Any]:
+    """Python values in place of NumPy's and PyTorch's, and None in place of NaN."""
+    plain = list(values)
+    if not set(map(type, plain)) <= {str, int, bool, type(None)}:
+        plain = [value.tolist() if hasattr(value, "tolist") else value for value in plain]
+        if many := [value for value in plain if isinstance(value, list | set | dict)]:
+            raise InputError(f"a node takes one label, not {examples(many, 1)}. Keep one for each")
+        # pandas' NA is not unequal to itself either: the comparison gives NA again.
+        plain = [value if (value == value) is True else None for value in plain]
+    return plain
+
+
+def label_columns(table: dict[str, pl.Series], has_row: Mask, labels: Known) -> list[str]:
+    """The columns of a table of features that hold the labels, by their names or their values."""
+    kept, titles = has_row[labels.rows], {"label", names.spelling(str(labels.title or "label"))}
+    given = pl.Series(list(map(str, labels.values)), dtype=pl.String).filter(kept)
+    copies = copies_of_labels(table.values(), labels.rows[kept], given)
+    return [name for name in table if names.spelling(name) in titles or name in copies]

@@ -1,0 +1,1 @@
+"""The learners, the meta-learner, and the pipeline that joins them to the features."""

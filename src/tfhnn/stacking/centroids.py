@@ -1,0 +1,74 @@
+"""Nearest shrunken centroids: a linear classifier that ignores columns where classes look alike.
+
+Here every fold's fit comes from one pass over the rows. scikit-learn's needs a pass for each, and
+a search for the shrinkage.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from tfhnn._typing import Block, Dense, Doubles, Indices
+from tfhnn.features.matrices import take
+from tfhnn.model_selection.folds import Folds
+from tfhnn.persistence.state import stored
+from tfhnn.stacking.learner import Learner
+
+
+@stored("centroids", "weights", "bias")
+@dataclass(frozen=True)
+class Centroids(Learner):
+    weights: Dense
+    bias: Dense
+
+    @classmethod
+    def fit(cls, X: Block, folds: Folds, *_: object) -> list[Self]:
+        X, n_classes, width = cls._inputs(X), folds.labels.target.width, X.shape[1]
+        counts = _seen_sums(np.ones((X.shape[0], 1)), folds, folds.labels.y, n_classes)
+        sums = _seen_sums(X, folds, folds.labels.y, n_classes)
+        squares = _seen_sums(X * X, folds, 0, 1)
+        total = np.maximum(counts.sum(1, keepdims=True), 1)
+        mean = sums.sum(1, keepdims=True) / total
+        shift = (sums - counts * mean) / np.maximum(counts, 1)
+        between = (counts * shift**2).sum(1, keepdims=True)
+        overall = np.maximum(squares / total - mean**2, 0)
+        # A little of the overall variance keeps a column finite that splits the classes exactly.
+        within = (overall * (total + 2) - between) / np.maximum(total - n_classes + 2, 2) + 1e-12
+        dof = n_classes - 1
+        luckiest = 1 + np.sqrt(2 * np.log(width) / dof) + np.log(width) / (2 * dof)
+        shift *= np.maximum(0, 1 - luckiest / (between / dof / within + 1e-12))  # by the F-test
+        weights = shift / within
+        bias = -(weights * (mean + shift / 2)).sum(2).astype(np.float32)
+        return list(map(cls, np.ascontiguousarray(weights.transpose(0, 2, 1), np.float32), bias))
+
+    def predict(self, X: Block) -> Dense:
+        return self._inputs(X) @ self.weights + self.bias
+
+    @classmethod
+    def predict_each(cls, learners: Sequence[Self], X: Block) -> Dense:
+        weights, bias = zip(*((each.weights, each.bias) for each in learners), strict=True)
+        return cls(np.hstack(weights), np.hstack(bias)).predict(X)
+
+    @staticmethod
+    def _inputs(X: Block) -> Block:
+        return X
+
+
+@stored("presence_centroids", "weights", "bias")
+class PresenceCentroids(Centroids):
+    """The same on whether each value is there at all, which suits word counts."""
+
+    @staticmethod
+    def _inputs(X: Block) -> sp.csr_array:
+        return sp.csr_array(X != 0, dtype=np.float32)
+
+
+def _seen_sums(X: Block, folds: Folds, group: Indices | int, n_groups: int) -> Doubles:
+    """The sums of the rows that each fold sees, of shape (n_folds, n_groups, n_columns)."""
+    count, n_folds = X.shape[0], len(folds.visible)
+    parts = np.ones(count, X.dtype), folds.fold * n_groups + group, np.arange(count + 1)
+    by_fold = take(sp.csc_array(parts, (n_folds * n_groups, count)) @ X, slice(None), np.float64)
+    return (folds.visible @ by_fold.reshape(n_folds, -1)).reshape(n_folds, n_groups, -1)

@@ -1,0 +1,108 @@
+"""The protocol of a learner, and choosing among learners by their held-out scores."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.random import Generator
+
+from tfhnn import thresholds
+from tfhnn._typing import Block, Dense
+from tfhnn.features.matrices import map_rows
+from tfhnn.features.node_features import NodeFeatures
+from tfhnn.model_selection.folds import Folds
+from tfhnn.persistence.state import TAGS, stored
+
+
+class Skipped(Exception):
+    """Raised by a learner that declines to be fitted. The summary shows the reason."""
+
+
+class Learner(ABC):
+    """A small model on rows of numbers, which knows nothing of hypergraphs."""
+
+    flexible: ClassVar[bool] = False  # such a one is kept only if about as good as those before it
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, X: Block, folds: Folds, rival: Dense | None, rng: Generator) -> Sequence[Self]:
+        """A learner for each of `folds.seen`. `rival` has the best held-out scores so far."""
+
+    @abstractmethod
+    def predict(self, X: Block) -> Dense:
+        """A row of scores for each of X, relative to the target's offset."""
+
+    @classmethod
+    def predict_each(cls, learners: Sequence[Self], X: Block) -> Dense:
+        """Their scores side by side. Override it where the folds can share work."""
+        return np.hstack([learner.predict(X) for learner in learners], dtype=np.float32)
+
+
+LearnerTable = Mapping[str, Sequence[type[Learner]]]  # by the name of the feature that they read
+
+
+@stored("base_model", "name", "feature", "learners")
+@dataclass(frozen=True)
+class BaseModel:
+    """One kind of learner on one feature: one for each fold, and the final one last."""
+
+    name: str
+    feature: str
+    learners: Sequence[Learner]
+
+    def predict(self, features: NodeFeatures, folds: slice, width: int) -> Dense:
+        """Scores of shape (n_nodes, n_folds, width)."""
+        if self.name in features.computed:
+            return features[self.name][:, folds]
+        learners = self.learners[folds]
+        predict = partial(learners[0].predict_each, learners)
+        scores = map_rows(predict, features[self.feature], len(learners) * width)
+        return scores.reshape(-1, len(learners), width)
+
+
+class Selection:
+    """The base models that were worth keeping, their held-out scores, and why others were not."""
+
+    def __init__(self, folds: Folds, rng: Generator) -> None:
+        self.folds, self.rng = folds[: max(thresholds.LEARNER_ROWS, len(folds.held_out))], rng
+        self.models: list[BaseModel] = []
+        self.scores: dict[str, Dense] = {}
+        self.skipped: dict[str, str] = {}
+
+    def fit(self, table: LearnerTable, features: NodeFeatures) -> Self:
+        for feature, kinds in table.items():
+            if features[feature] is not None:
+                self._add(feature, kinds, features.sample(feature, self.folds.labels.rows))
+        return self
+
+    def _add(self, feature: str, kinds: Sequence[type[Learner]], X: Block) -> None:
+        if len(kinds) > 1 and X.shape[0] > 2 * thresholds.TRIAL_ROWS:
+            part = slice(None, None, -(-X.shape[0] // thresholds.TRIAL_ROWS))
+            trial = Selection(self.folds[part], self.rng)
+            trial._add(feature, kinds, X[part])
+            self.skipped |= trial.skipped
+        for kind in kinds:
+            if (name := f"{feature}_{TAGS[kind]}") not in self.skipped:
+                try:
+                    learners, self.scores[name] = self._fit(kind, X)
+                    self.models.append(BaseModel(name, feature, learners))
+                except Skipped as why:
+                    self.skipped[name] = str(why)
+
+    def _fit(self, kind: type[Learner], X: Block) -> tuple[Sequence[Learner], Dense]:
+        score = self.folds.score
+        rival = max(self.scores.values(), key=score, default=None)
+        learners = kind.fit(X, self.folds, rival, self.rng)
+        scores = held_out_scores(learners, X, self.folds)
+        if kind.flexible and rival is not None and score(scores) <= thresholds.KEEP * score(rival):
+            raise Skipped("a simpler learner did better")
+        return learners, scores
+
+
+def held_out_scores(learners: Sequence[Learner], X: Block, folds: Folds) -> Dense:
+    """Each held-out row's scores, by its own fold's learner."""
+    pairs = zip(learners[:-1], folds.parts, strict=False)
+    return np.vstack([learner.predict(X[part]) for learner, part in pairs], dtype=np.float32)

@@ -1,0 +1,1 @@
+"""What is predicted: its encoding, loss, baseline and metrics."""

@@ -1,0 +1,110 @@
+"""One class for each item."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from tfhnn._typing import Dense, Indices
+from tfhnn.exceptions import AmbiguityError, InputError, examples
+from tfhnn.persistence.state import stored
+from tfhnn.targets.base import Target
+from tfhnn.targets.families import Multinomial
+from tfhnn.targets.summary import ClassSummary
+
+FEW_CLASSES = 20  # so few distinct numbers may well be grades
+_EXACT = {"a class for each as it stands": {"exact_labels": True}}
+
+
+@stored("classes", "classes", "prior")
+@dataclass(frozen=True)
+class Classes(Target):
+    """``y`` is a position in `classes`, and a prediction is a row of probabilities."""
+
+    classes: np.ndarray
+    prior: Dense
+
+    family = Multinomial()
+    summary = ClassSummary
+
+    @classmethod
+    def fit(cls, values: Sequence[Any], n_train: int) -> tuple[Self, Indices]:
+        if len(trained := set(values[:n_train])) < 2:
+            found = f"only {examples(trained)}" if trained else "none"
+            raise InputError(f"labels of at least two classes are needed, but found {found}")
+        try:
+            distinct = sorted(set(values))
+        except TypeError:
+            distinct = sorted(set(values), key=repr)
+        position = {label: index for index, label in enumerate(distinct)}
+        y = np.fromiter(map(position.__getitem__, values), np.intp, len(values))
+        # NumPy would turn a mix of numbers and text into text, and tuples into a second axis.
+        kinds = set(map(type, distinct))
+        classes = np.array(distinct) if kinds in ({bool}, {int}, {float}, {str}) else None
+        if classes is None or classes.tolist() != distinct:
+            classes = np.fromiter(distinct, object)
+        counts = np.bincount(y[:n_train], minlength=len(classes)) + 0.5
+        return cls(classes, (counts / counts.sum()).astype(np.float32)), y
+
+    def encode(self, y: Indices) -> Dense:
+        return (y[:, None] == np.arange(self.width)).astype(np.float32)
+
+    def decode(self, predictions: Dense) -> np.ndarray:
+        return self.classes[predictions.argmax(1)]
+
+    def score(self, y: Indices, predictions: Dense) -> float:
+        return float(np.mean(predictions.argmax(1) == y))
+
+    def strata(self, y: Indices) -> Indices:
+        return y
+
+    @classmethod
+    def check(cls, values: Sequence[Hashable]) -> None:
+        distinct = list(dict.fromkeys(values))
+        if _are_amounts(distinct, len(values)):
+            raise AmbiguityError(
+                f"the labels look like amounts, not classes: {len(values):,} hold "
+                f"{len(distinct):,} different numbers, such as {examples(distinct)}. A classifier "
+                "predicts no numbers, so put them into a few ranges",
+                _EXACT,
+            )
+        if several := _lists([label for label in distinct if isinstance(label, str)]):
+            raise AmbiguityError(
+                f"{examples(several, 1)} looks like several labels, and a classifier predicts one. "
+                "Keep one for each",
+                _EXACT,
+            )
+
+
+def _are_amounts(distinct: list[Hashable], n_labels: int) -> bool:
+    """Whole numbers may be codes, which recur, or else fill the range that they span."""
+    if len(distinct) <= FEW_CLASSES:
+        return False
+    numbers = [number for number in map(_as_number, distinct) if math.isfinite(number)]
+    if len(numbers) < 0.9 * len(distinct):
+        return False
+    if not all(number.is_integer() for number in numbers):
+        return len(distinct) > 0.1 * n_labels
+    return len(distinct) > 0.7 * n_labels and max(numbers) - min(numbers) > 3 * len(distinct)
+
+
+def _as_number(label: Hashable) -> float:
+    """Near enough for this purpose, whichever of point and comma is the decimal mark."""
+    text = re.sub(r"[$€£¥%\s]|[.,](?=\d{3}[.,])", "", str(label)).replace(",", ".")
+    return float(text) if re.fullmatch(r"[+-]?\d*\.?\d+(e[+-]?\d+)?", text) else math.nan
+
+
+def _lists(labels: list[str]) -> list[str]:
+    """Commas are common in names, so their parts must also be found in other labels."""
+    parts = {label: [part.strip() for part in label.split(",")] for label in labels}
+    count = Counter(part for found in parts.values() for part in {*found})
+    return [
+        label
+        for label, found in parts.items()
+        if re.search(r"\w\s*[|;]\s*\w|^\[['\"].*,.*\]$", label)
+        or (len(found) > 1 and all(count[part] > 1 for part in found) and {*found} & parts.keys())
+    ]

@@ -1,0 +1,47 @@
+"""The sizes and margins at which a fit changes course. Its summary says what they made it skip.
+
+Guesses about the layout of files are in `io.guess`, and the kernel's tuning in `propagation.tiles`.
+"""
+
+# Encoding features
+MAX_TERMS = 10_000  # categories or words kept for one column; rarer ones teach little
+FEW_TERMS = 200  # past this many, a term seen once is more likely an id, and is left out
+SPARSE_COLUMNS = 256  # more one-hot columns than this are cheaper as a sparse matrix
+WORD_DENSITY = 0.3  # a column filled less often than this behaves like a word count
+MIN_WORDS = 257  # fewer are as cheap to keep whole as to reduce
+COMMON_CATEGORY = 0.02  # one this frequent in a table also stays whole, for trees to split on
+MAX_NUMERIC_COLUMNS = 1024  # more are reduced, or every later step would pay for the width
+COSINE_WIDTH = 32  # from this many columns on, a row's direction says more than its length
+
+# Holding out labels
+MAX_FOLDS = 10  # each costs a propagation of the labels
+HELD_OUT_ROWS = 10_000  # more teach the meta-learner nothing new
+HELD_OUT_CELLS = 2 * 10**6  # rows x classes, which bounds the meta-learner's memory
+
+# Choosing the propagation
+SEARCH_ROWS = 10_000  # enough to tell the depths apart
+SEARCH_MARGIN = 3.0  # standard errors by which another setting must beat the usual one
+MEMBER_WEIGHT_LABELS = 500  # with fewer, no gain from member weights could be shown
+
+# Choosing the learners
+LEARNER_ROWS = 40_000  # labels that the learners read. Propagation uses all
+TRIAL_ROWS = 2000  # past twice this, learners first compete on this many, at a fortieth of the cost
+KEEP = 0.98  # below this share of a simpler learner's score, one only adds noise and cost
+EXACT_KERNEL_ROWS = 3400  # up to here the exact kernel is faster than its approximation
+CLEAN_ERROR = 0.2  # only below this share of the targets' variance does a lighter penalty pay
+BOOSTING_LABELS = 40  # with fewer, a tree can hardly split
+BOOSTING_CLASSES = 64  # each class costs a tree a round
+BOOSTING_TRIAL_ROWS = 8000  # enough for trees to find an interaction
+BOOSTING_GAIN = 0.02  # the share of the loss that those trees must save, or all would cost in vain
+
+# Links
+POSITIVES = 6000  # more hyperedges teach the scorer nothing new
+FEW_POSITIVES = 1200  # fewer teach more if each is hidden several times, in different company
+RANKER_QUERIES = 4000  # more teach the ranker nothing new
+EXACT_NEIGHBOURS = 4096  # nodes. Exact search is quadratic, so more are split into cells
+
+# Where the work is done
+SCIPY_ADDITIONS = 200_000  # SciPy finishes so small a propagation before the kernel is set up
+WORK_PER_THREAD = 2 * 10**6  # simple steps that repay starting a thread
+FOLD_CELLS = 2**24  # nodes x folds x classes that are held in memory together
+IN_MEMORY_CELLS = 2**28  # a derived matrix larger than this goes to a temporary file
