@@ -44,7 +44,8 @@ def machine():
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
     cpu = next((line.split(": ")[1] for line in lines if "model name" in line), platform.machine())
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "numba"))
+    names = "numpy", "scipy", "numba", "scikit-learn", "lightgbm"
+    libraries = ", ".join(f"{name} {version(name)}" for name in names)
     return f"{cpu}, {os.cpu_count()} cores; {libraries}"
 
 

@@ -24,14 +24,14 @@ from tfhnn.links.candidates import leave_one_out
 
 def task(data, seed):
     """Three quarters of the distinct hyperedges, then the rest, and five negatives for each."""
-    seen, real = split_hyperedges(data.hypergraph, random_state=seed)
-    fake = sample_negatives(real, known=data.hypergraph, random_state=seed)
-    return seen.with_positions(seen.offsets, seen.members), real, fake
+    seen, positives = split_hyperedges(data.hypergraph, random_state=seed)
+    negatives = sample_negatives(positives, known=data.hypergraph, random_state=seed)
+    return seen.with_positions(seen.offsets, seen.members), positives, negatives
 
 
-def auc(score, real, fake):
-    scores = np.concatenate([score(real), score(fake)])
-    return 100 * roc_auc_score(np.arange(len(scores)) < real.n_hyperedges, scores)
+def auc(score, positives, negatives):
+    scores = np.concatenate([score(positives), score(negatives)])
+    return 100 * roc_auc_score(np.arange(len(scores)) < positives.n_hyperedges, scores)
 
 
 def neighbour_rules(seen):

@@ -1,6 +1,6 @@
 """Time and peak memory on large generated hypergraphs, with 5 memberships a node.
 
-python benchmarks/scale.py growth      # 100,000 and 1,000,000 nodes, and one huge group
+python benchmarks/scale.py growth      # 100,000 and 1,000,000 nodes, and one huge hyperedge
 python benchmarks/scale.py disk        # 10 million nodes; needs 11 GB of disk and 16 of memory
 python benchmarks/scale.py classify    # 2 million nodes, through the command line
 """
@@ -43,7 +43,7 @@ def measure(job, n_nodes, huge):
 
 
 def growth(folder):
-    sizes = "100,000 nodes", "1,000,000", "Ratio", "With a group of all 1,000,000"
+    sizes = "100,000 nodes", "1,000,000", "Ratio", "With a hyperedge of all 1,000,000"
     header("Job", *sizes)
     for job in ("propagate", "NodeClassifier", "LinkPredictor"):
         small, large, huge = (

@@ -1,8 +1,8 @@
 """Time every public feature, through the library and the command line, beside a baseline.
 
-python benchmarks/everything.py [tiny usual large] [--only read link start-up]
+python benchmarks/timings.py [tiny usual large] [--only read link start-up]
 
-timed_features.py lists the features, plain.py holds the baselines, and workload.py the inputs.
+workload.py holds the calls and their inputs, and baselines.py what they are timed against.
 The tables go to standard output, and progress to standard error.
 """
 
@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 import workload
 from common import apart, best_time, columns, command, machine, row
-from timed_features import FEATURES
+from workload import FEATURES
 
 DEMO = "baskets.csv --features features.csv"
 STARTED = {
@@ -57,13 +57,13 @@ def run(line, **options):
 
 
 def measure(name, node, made):
-    import plain  # here, since each library call's process imports this file again
+    import baselines  # here, since each library call's process imports this file again
 
     feature = FEATURES[name]
     _, peak = apart(call_once, name)
     through_cli = run(feature.command.format(node=node)) if feature.command else ()
-    jobs = feature.call, getattr(plain, feature.baseline)
-    seconds, baseline = (warm_seconds(job, workload, plain, made=made) for job in jobs)
+    jobs = feature.call, getattr(baselines, feature.baseline)
+    seconds, baseline = (warm_seconds(job, workload, baselines, made=made) for job in jobs)
     return Result(seconds, peak, baseline, *through_cli)
 
 
@@ -86,7 +86,7 @@ def print_times(results, sizes):
 
 def print_commands(results, sizes):
     print(f"\nWhole processes, with start-up and reading ({' / '.join(sizes)}).")
-    print("The report's command also fits, and a link fit's also completes one group.\n")
+    print("The report's command also fits, and a link fit's also completes one hyperedge.\n")
     columns("Feature", "Command, s", "Its peak GB", "Library's peak GB")
     for name, by_size in results.items():
         cells = [

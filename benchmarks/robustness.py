@@ -1,12 +1,14 @@
-"""`NodeClassifier` beside other methods, on data unlike the paper's.
+"""`NodeClassifier` under conditions unlike the paper's, beside other methods.
 
-python benchmarks/classifier_rivals.py kinds         # tables, huge groups, unlike fellows, ...
-python benchmarks/classifier_rivals.py no-features   # needs scikit-network and pycleora
-python benchmarks/classifier_rivals.py few-labels
+python benchmarks/robustness.py kinds [--seeds 0 1]   # tables, huge hyperedges, heterophily, ...
+python benchmarks/robustness.py no-features           # needs scikit-network and pycleora
+python benchmarks/robustness.py few-labels
+python benchmarks/robustness.py member-weights        # some memberships are false
 """
 
 import argparse
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,9 +17,10 @@ from common import header, load, row
 from sklearn import datasets as bundled
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
 
-from tfhnn import Hypergraph, NodeClassifier, TFHNNClassifier
+from tfhnn import Hypergraph, NodeClassifier, TFHNNClassifier, estimate_member_weights, thresholds
 from tfhnn.datasets import PAPER_SETTINGS, Dataset, make_communities, split
 from tfhnn.io import from_neighbours
 
@@ -42,13 +45,13 @@ def kinds(seed):
         yield Dataset(f"{name}, shared values", shared_values(X), X, y)
     noise = make_communities(3000, 3000, purity=0, seed=seed).hypergraph
     X = rng.normal(size=(3000, 12)) * 10.0 ** rng.integers(-3, 6, 12)
-    yield Dataset("XOR among noise, random groups", noise, X, 1 * (X[:, 0] * X[:, 1] > 0))
+    yield Dataset("XOR among noise, random hyperedges", noise, X, 1 * (X[:, 0] * X[:, 1] > 0))
     X, y = bundled.make_classification(3000, 40, n_informative=6, n_classes=4, random_state=seed)
-    yield Dataset("clusters, long tails, random groups", noise, np.exp(2 * X), y)
+    yield Dataset("clusters, long tails, random hyperedges", noise, np.exp(2 * X), y)
     X = sp.random_array((3000, 1000), density=0.05, rng=rng).tocsr().ceil()
     yield Dataset("three decisive words", noise, X, 1 * (X[:, :3].sum(axis=1) > 0))
     data = make_communities(3000, 8, mean_size=600, purity=0.5, seed=seed)
-    yield replace(data, name="eight huge groups")
+    yield replace(data, name="eight huge hyperedges")
     data = make_communities(3000, 700, mean_size=3, purity=0.9, seed=seed)
     yield replace(data, name="half the nodes isolated")
     data = make_communities(150, 1500, n_classes=3, mean_size=6, purity=0.35, seed=seed)
@@ -56,7 +59,7 @@ def kinds(seed):
     y = np.arange(1200) % 6
     first = rng.integers(1200, size=3000)
     pairs = np.stack([first, rng.integers(200, size=3000) * 6 + (y[first] + 3) % 6], 1)
-    yield Dataset("fellows differ, no features", Hypergraph(pairs, range(1200)), None, y)
+    yield Dataset("co-members differ, no features", Hypergraph(pairs, range(1200)), None, y)
     for name in ("house", "senate"):
         yield replace(load(name), name=f"{name}, no features", features=None)
 
@@ -86,8 +89,8 @@ def diffusion(data, parts):
     from sknetwork.classification import DiffusionClassifier
 
     H, known = sp.csr_matrix(data.hypergraph.incidence()), data.labels_of(parts[0])
-    guesses = [DiffusionClassifier(n).fit(H, labels_row=known).labels_row_ for n in (2, 4, 10)]
-    return tested(guesses, data, parts)
+    predictions = [DiffusionClassifier(n).fit(H, labels_row=known).labels_row_ for n in (2, 4, 10)]
+    return tested(predictions, data, parts)
 
 
 def cleora(data, parts):
@@ -96,17 +99,17 @@ def cleora(data, parts):
 
     lines = (" ".join(map(str, group)) for group in data.hypergraph.hyperedges)
     graph = pycleora.SparseMatrix.from_iterator(lines, "complex::reflexive::node")
-    guesses, train = [], parts[0]
+    predictions, train = [], parts[0]
     for depth in (2, 4, 40):
         Z = np.zeros((len(data.labels), 256), np.float32)
         Z[np.array(graph.entity_ids, int)] = pycleora.embed(graph, 256, depth)
         Z = scale(Z)
-        guesses.append(LogisticRegression(C=0.1).fit(Z[train], data.labels[train]).predict(Z))
-    return tested(guesses, data, parts)
+        predictions.append(LogisticRegression(C=0.1).fit(Z[train], data.labels[train]).predict(Z))
+    return tested(predictions, data, parts)
 
 
-def tested(guesses, data, parts):
-    best = max(guesses, key=lambda guess: np.mean((guess == data.labels)[parts[1]]))
+def tested(predictions, data, parts):
+    best = max(predictions, key=lambda predicted: np.mean((predicted == data.labels)[parts[1]]))
     return 100 * np.mean((best == data.labels)[parts[2]])
 
 
@@ -132,10 +135,42 @@ def with_few_labels(seeds):
         row(name, *np.mean(runs, axis=0))
 
 
+def corrupted(hg, share, rng):
+    """The hypergraph with some members replaced at random, and which memberships are true."""
+    members = hg.members.copy()
+    chosen = rng.random(len(members)) < share
+    members[chosen] = rng.integers(hg.n_nodes, size=chosen.sum())
+    noisy = hg.with_positions(hg.offsets, members)
+    owner = np.repeat(np.arange(noisy.n_hyperedges), noisy.sizes)
+    return noisy, hg.incidence().tocsr()[noisy.members, owner] > 0
+
+
+def corrupted_run(data, share, seed):
+    noisy, is_true = corrupted(data.hypergraph, share, np.random.default_rng(seed))
+    weighted = estimate_member_weights(noisy, data.features)
+    auc = roc_auc_score(is_true, weighted.member_weights) if share else np.nan
+    parts, model = split(len(data.labels), seed), NodeClassifier(random_state=seed)
+    with patch.object(thresholds, "MEMBER_WEIGHT_LABELS", np.inf):
+        forced = [accuracy(model, replace(data, hypergraph=hg), parts) for hg in (noisy, weighted)]
+    default = accuracy(model, replace(data, hypergraph=noisy), parts)
+    return auc, *forced, default, model.summary_.settings["weigh_members"]
+
+
+def with_false_memberships(seeds):
+    """Do estimated member weights find them, and what do those weights do to accuracy?"""
+    header("Set", "Replaced", "AUC", "Never weighted", "Always", "Default", "Share weighted")
+    for name in ("cora-ca", "dblp-ca"):
+        for share in (0.0, 0.2):
+            runs = [corrupted_run(load(name), share, seed) for seed in seeds]
+            row(name, f"{share:.0%}", *np.mean(runs, axis=0))
+
+
 if __name__ == "__main__":
     choices = {"kinds": on_kinds, "no-features": without_features, "few-labels": with_few_labels}
+    choices["member-weights"] = with_false_memberships
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("comparison", choices=choices)
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
+    parser.add_argument("--seeds", nargs="+", type=int, help="0 to 4, or 0 to 2 for member-weights")
     args = parser.parse_args()
-    choices[args.comparison](args.seeds)
+    seeds = args.seeds or range(3 if args.comparison == "member-weights" else 5)
+    choices[args.comparison](seeds)
