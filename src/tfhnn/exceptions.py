@@ -8,7 +8,6 @@ from itertools import islice
 from math import inf
 from numbers import Integral, Real
 from types import ModuleType
-from typing import Any
 
 
 class TFHNNError(Exception):
@@ -26,7 +25,7 @@ class AmbiguityError(InputError):
     it is unclear. For tabs, say `--separator tab` (in Python, separator='tab')
     """
 
-    def __init__(self, why: str, cures: Mapping[str, Mapping[str, Any]]) -> None:
+    def __init__(self, why: str, cures: Mapping[str, Mapping[str, object]]) -> None:
         super().__init__(why, cures)
         self.cures = cures
 
@@ -42,7 +41,7 @@ class AmbiguityError(InputError):
         return ". ".join(sentences)
 
 
-def _as_flags(name: str, value: Any) -> str:
+def _as_flags(name: str, value: object) -> str:
     if isinstance(value, list):
         return " ".join(_as_flags(name, item) for item in value)
     name = name.replace("_", "-")
@@ -74,12 +73,12 @@ def require(module: str, extra: str) -> ModuleType:
         ) from error
 
 
-def check_integer(name: str, value: Any, low: int) -> None:
+def check_integer(name: str, value: object, low: int) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < low:
         raise InputError(f"{name} must be a whole number of at least {low}, not {value!r}")
 
 
-def check_number(name: str, value: Any, low: float, high: float = inf, ends: str = "[)") -> None:
+def check_number(name: str, value: object, low: float, high: float = inf, ends: str = "[)") -> None:
     """Check that `value` lies in an interval whose `ends` are written as in mathematics."""
     closed = [bound for bound, end in zip((low, high), ends, strict=True) if end in "[]"]
     if not isinstance(value, Real) or not (low < float(value) < high or value in closed):
@@ -87,12 +86,12 @@ def check_number(name: str, value: Any, low: float, high: float = inf, ends: str
         raise InputError(f"{name} must be a number in {interval}, not {value!r}")
 
 
-def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
 
 
-def examples(values: Iterable[Any], most: int = 3) -> str:
+def examples(values: Iterable[object], most: int = 3) -> str:
     """The first few values, for a message."""
     shown = [repr(value)[:60] for value in islice(values, most + 1)]
     return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")

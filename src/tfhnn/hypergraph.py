@@ -9,9 +9,9 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from tfhnn._typing import Doubles, Indices
+from tfhnn._typing import Block, Doubles, Indices
 from tfhnn.exceptions import InputError, examples
 
 MAX_SIZE = 2**31 - 1  # nodes, hyperedges or memberships: the kernels use 32-bit indices
@@ -83,7 +83,7 @@ class Hypergraph:
     @classmethod
     def from_incidence(
         cls,
-        H: Any,
+        H: Block,
         *,
         nodes: Iterable[Hashable] | None = None,
         weights: ArrayLike | None = None,
@@ -114,18 +114,18 @@ class Hypergraph:
         self._fill(by_edge, weights, hyperedge_ids)
         return self
 
-    def _rows(self, offsets: ArrayLike, members: Any) -> sp.csr_array:
+    def _rows(self, offsets: ArrayLike, members: ArrayLike) -> sp.csr_array:
         shape = np.size(offsets) - 1, self.n_nodes
-        return sp.csr_array((np.ones(len(members), bool), members, offsets), shape, copy=True)
+        return sp.csr_array((np.ones(np.size(members), bool), members, offsets), shape, copy=True)
 
-    def _sibling(self, by_edge: Any, weights: Any = None, ids: Any = None) -> "Hypergraph":
+    def _sibling(self, by_edge: sp.csr_array, weights: object = None, ids: Any = None) -> Self:
         """Other hyperedges on these nodes, which need no second check or index."""
-        sibling = Hypergraph.__new__(Hypergraph)
+        sibling = self.__new__(type(self))
         vars(sibling).update({k: v for k, v in vars(self).items() if k in ("nodes", "_position")})
         sibling._fill(by_edge, weights, ids)
         return sibling
 
-    def _fill(self, by_edge: Any, weights: Any, ids: Iterable[Hashable] | None) -> None:
+    def _fill(self, by_edge: sp.csr_array, weights: object, ids: Iterable[Hashable] | None) -> None:
         by_edge.sum_duplicates()
         by_edge.eliminate_zeros()
         if max(by_edge.nnz, *by_edge.shape) > MAX_SIZE:
@@ -138,24 +138,23 @@ class Hypergraph:
         for name, shape in (("weights", weights.shape), ("hyperedge_ids", (len(ids),))):
             if shape != (count,):
                 raise InputError(f"`{name}` has shape {shape}. Give one for each of {count} groups")
-        self.__setstate__(
-            {
-                "hyperedge_ids": ids,
-                "offsets": by_edge.indptr.astype(np.int32, copy=False),
-                "members": by_edge.indices.astype(np.int32, copy=False),
-                "weights": weights.astype(np.float64),
-                "member_weights": None if (by_edge.data == 1).all() else by_edge.data,
-            }
-        )
+        state = {
+            "hyperedge_ids": ids,
+            "offsets": by_edge.indptr.astype(np.int32, copy=False),
+            "members": by_edge.indices.astype(np.int32, copy=False),
+            "weights": weights.astype(np.float64),
+            "member_weights": None if (by_edge.data == 1).all() else by_edge.data,
+        }
+        self.__setstate__(state)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: Mapping[str, object]) -> None:
         # The kernels check no bounds, so the arrays must stay as they were validated.
         for value in state.values():
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
         vars(self).update(state)
 
-    def __setattr__(self, name: str, value: Any = None) -> NoReturn:
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
         raise AttributeError("a Hypergraph is immutable. Build a new one")
 
     __delattr__ = __setattr__
@@ -194,24 +193,24 @@ class Hypergraph:
         flat = tuple(map(self.nodes.__getitem__, self.members.tolist()))
         return [flat[start:stop] for start, stop in pairwise(self.offsets.tolist())]
 
-    def incidence(self, dtype: Any = np.float64) -> sp.csc_array:
+    def incidence(self, dtype: DTypeLike = np.float64) -> sp.csc_array:
         """The matrix ``H`` of shape (n_nodes, n_hyperedges). Its entries are the member weights."""
         given = self.member_weights
         data = np.ones(self.n_memberships, dtype) if given is None else given.astype(dtype)
         return sp.csc_array((data, self.members, self.offsets), (self.n_nodes, self.n_hyperedges))
 
     @cached_property
-    def _position(self) -> dict[Any, int]:
+    def _position(self) -> dict[Hashable, int]:
         return dict(zip(self.nodes, range(self.n_nodes), strict=True))
 
-    def find(self, ids: Sequence[Any]) -> Indices:
+    def find(self, ids: Sequence[Hashable]) -> Indices:
         """The position of each id in `nodes`, or -1 where it is no node."""
         try:
             return np.fromiter(map(self._position.get, ids, [-1] * len(ids)), np.intp, len(ids))
         except TypeError as error:
             raise InputError(f"ids must be hashable, as text and numbers are: {error}") from error
 
-    def positions(self, ids: Sequence[Any], cure: str = "Check the spelling") -> Indices:
+    def positions(self, ids: Sequence[Hashable], cure: str = "Check the spelling") -> Indices:
         """The position of each id in `nodes`. An unknown id is an error."""
         found = self.find(ids)
         if (found < 0).any():
@@ -239,7 +238,7 @@ class Hypergraph:
             return self
         return self._on_nodes(map(self.nodes.__getitem__, order.tolist()), self.incidence()[order])
 
-    def _on_nodes(self, nodes: Iterable[Hashable], H: Any) -> "Hypergraph":
+    def _on_nodes(self, nodes: Iterable[Hashable], H: sp.sparray) -> "Hypergraph":
         kept: dict[str, Any] = {"weights": self.weights, "hyperedge_ids": self.hyperedge_ids}
         return Hypergraph.from_incidence(H, nodes=nodes, weighted_members=True, **kept)
 
@@ -281,7 +280,7 @@ class Hypergraph:
         return self._sibling(by_edge)
 
 
-def check_hypergraph(hg: Any) -> None:
+def check_hypergraph(hg: object) -> None:
     if not isinstance(hg, Hypergraph):
         raise InputError(
             f"expected a Hypergraph, not a {type(hg).__name__}. Build one with "
@@ -352,7 +351,7 @@ def _as_ids(values: Any, name: str, repeats: bool = False) -> Sequence[Any]:
     return ids
 
 
-def _check_weights(values: Any, name: str) -> np.ndarray:
+def _check_weights(values: object, name: str) -> np.ndarray:
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must all be numbers, found {examples(array.ravel().tolist())}")

@@ -3,7 +3,7 @@ from contextlib import suppress
 from typing import Any
 
 import tfhnn
-from tfhnn.cli import cluster, files, models, options
+from tfhnn.cli import files, models, options
 from tfhnn.cli.messages import say
 from tfhnn.exceptions import InputError, check_number
 
@@ -22,7 +22,7 @@ def add_prediction_options(parser: ArgumentParser) -> None:
     options.add_output(parser)
     text = "add a column of possible labels that holds the true one this often, such as 0.9"
     parser.add_argument("--coverage", type=float, metavar="SHARE", help=text)
-    cluster.add_scheduler(parser)
+    options.add_scheduler(parser)
 
 
 def run(args: Namespace) -> None:
@@ -42,7 +42,7 @@ def run(args: Namespace) -> None:
     elif labels is None:
         raise InputError("there are no labels to learn from. Give --labels FILE or --label-column")
     say(f"{hg!r} with {len(labels):,} labels")
-    with cluster.on_cluster(args.scheduler, X) as held:
+    with files.on_cluster(args.scheduler, X) as held:
         model.fit(hg, held, labels, validation, exact_labels=args.exact_labels)
     say(model.summary_ or "There are too few labels to estimate the accuracy.")
     if data is not None and test is not None:

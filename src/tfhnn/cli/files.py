@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tfhnn
 from tfhnn.cli.messages import say
-from tfhnn.exceptions import AmbiguityError
+from tfhnn.exceptions import AmbiguityError, InputError, require
 from tfhnn.io.options import FORMATS, LISTS, Options
 
 if TYPE_CHECKING:
@@ -154,3 +154,21 @@ def load(args: Namespace) -> tuple[Inputs, Dataset | None]:
             say("This set's features are its one-hot labels plus noise, as in the paper.")
         inputs = inputs._replace(X=data.features)
     return inputs, data
+
+
+@contextmanager
+def on_cluster(address: str | None, X: Any) -> Iterator[Any]:
+    """X as it is, or as a Dask array with a client connected to `address`."""
+    if address is None:
+        yield X
+        return
+    distributed = require("distributed", "dask")
+    from tfhnn.propagation.cluster import as_dask_array
+
+    X = as_dask_array(X)
+    try:
+        client = distributed.Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}. Check the address") from error
+    with client:
+        yield X

@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
 import tfhnn
 from tfhnn.cli import files, options
@@ -48,7 +47,7 @@ def run(args: Namespace) -> None:
     _write(model, hypergraphs, labels, args)
 
 
-def predict(model: Any, args: Namespace) -> None:
+def predict(model: "tfhnn.HypergraphClassifier", args: Namespace) -> None:
     if args.groups is None or args.features or args.coverage or args.scheduler:
         raise InputError(
             "this model labels whole hypergraphs. Give it a table of them, "
@@ -58,14 +57,12 @@ def predict(model: Any, args: Namespace) -> None:
 
 
 def _read(args: Namespace) -> dict:
-
     layout = files.groups_options(args) | {"hypergraph_column": args.hypergraph_column}
     return tfhnn.io.read_hypergraphs(args.groups, **layout)
 
 
-def _write(model: Any, hypergraphs: dict, known: dict, args: Namespace) -> None:
-
-    proba, names = model.predict_proba(list(hypergraphs.values())), list(hypergraphs)
+def _write(model: "tfhnn.HypergraphClassifier", graphs: dict, known: dict, args: Namespace) -> None:
+    proba, names = model.predict_proba(list(graphs.values())), list(graphs)
     guesses = zip(names, model.classes_[proba.argmax(1)].tolist(), strict=True)
     labels = [known.get(name, guess) for name, guess in guesses]
     confidence = proba.max(1).astype(float).round(4)

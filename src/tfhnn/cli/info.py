@@ -1,6 +1,5 @@
 from argparse import Namespace
 from collections import Counter
-from typing import Any
 
 import tfhnn
 from tfhnn.cli import files, options
@@ -24,12 +23,12 @@ def run(args: Namespace) -> None:
         print(printable(f"{name + ':':17}{text}"))
 
 
-def _data_facts(args: Namespace) -> dict[str, Any]:
+def _data_facts(args: Namespace) -> dict[str, object]:
     import numpy as np
 
     from tfhnn.preprocessing.encoder import FeatureEncoder
 
-    def spread(values: Any) -> str:
+    def spread(values: np.ndarray) -> str:
         low, middle, high = np.percentile(values, [0, 50, 100]) if len(values) else (0, 0, 0)
         return f"{low:,.8g} to {high:,.8g}, median {middle:,.8g}"
 
@@ -63,7 +62,7 @@ def _data_facts(args: Namespace) -> dict[str, Any]:
     return facts
 
 
-def _model_facts(path: str) -> dict[str, Any]:
+def _model_facts(path: str) -> dict[str, str]:
     model = tfhnn.load(path)
     facts = {"model": repr(model)}
     if hasattr(model, "classes_"):

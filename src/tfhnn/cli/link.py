@@ -1,5 +1,5 @@
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import tfhnn
@@ -62,7 +62,7 @@ def _open(args: Namespace) -> tuple[Any, Callable[[], Any]]:
     return hg, fitted
 
 
-def _as_nodes(hg: Any, groups: Any) -> list[list[Any]]:
+def _as_nodes(hg: "tfhnn.Hypergraph", groups: list[Any]) -> list[list[Hashable]]:
     """Groups typed or read as text, in the ids of `hg`."""
     from tfhnn.preprocessing.tables import as_nodes
 

@@ -53,3 +53,8 @@ def add_output(parser: ArgumentParser, kinds: str = ".csv, .parquet or .json") -
 def add_fit_options(parser: ArgumentParser) -> None:
     parser.add_argument("--save", metavar="FILE", help="keep the fitted model in this file")
     parser.add_argument("--seed", type=int, default=0, help="the random seed (default: 0)")
+
+
+def add_scheduler(parser: ArgumentParser) -> None:
+    text = "a Dask scheduler whose workers hold the features"
+    parser.add_argument("--scheduler", metavar="ADDRESS", help=text)

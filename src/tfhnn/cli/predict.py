@@ -2,7 +2,7 @@ from argparse import Namespace
 from typing import Any
 
 import tfhnn
-from tfhnn.cli import classify, cluster, files, graphs, options
+from tfhnn.cli import classify, files, graphs, options
 from tfhnn.exceptions import InputError
 
 
@@ -45,5 +45,5 @@ def _label_nodes(model: Any, args: Namespace) -> None:
     (hg, X, _), _ = files.load(args)
     if model.encoder_.width is None and not args.features:
         X = None  # a HIF file's attributes, which the fit did not use
-    with cluster.on_cluster(args.scheduler, X) as held:
+    with files.on_cluster(args.scheduler, X) as held:
         classify.write_predictions(model, hg.nodes, model.infer(hg, held), args)

@@ -2,7 +2,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import tfhnn
-from tfhnn.cli import cluster, files, options
+from tfhnn.cli import files, options
 from tfhnn.cli.messages import say
 from tfhnn.exceptions import InputError
 
@@ -18,7 +18,7 @@ def add_command(commands: options.Commands) -> None:
     add("--exact", action="store_true", help="run every hop, not a shorter polynomial")
     add("--memory", metavar="SIZE", help="a limit on scratch space, such as 4GB")
     add("--device", help="compute with PyTorch on this device, such as cuda")
-    cluster.add_scheduler(parser)
+    options.add_scheduler(parser)
 
 
 def hops(text: str) -> float:
@@ -27,7 +27,6 @@ def hops(text: str) -> float:
 
 def run(args: Namespace) -> None:
     """Write Z = S X: each node's features, mixed with those of the nodes near it."""
-
     from tfhnn.preprocessing.encoder import encode_features
 
     (hg, given, _), _ = files.load(args)
@@ -37,7 +36,7 @@ def run(args: Namespace) -> None:
     on_disk = Path(args.output or "").suffix in (".npy", ".zarr")
     settings = {"operator": args.operator, "memory": args.memory, "device": args.device}
     settings |= {"out": args.output if on_disk else None, "tolerance": 0 if args.exact else 1e-6}
-    with cluster.on_cluster(args.scheduler, X) as held:
+    with files.on_cluster(args.scheduler, X) as held:
         Z = tfhnn.propagate(hg, held, args.hops, args.alpha, **settings)
         if not on_disk:
             tfhnn.io.write_matrix(hg.nodes, Z, args.output, names=encoder.names)

@@ -1,7 +1,14 @@
 """Public data sets with checksums, and generated ones."""
 
-from tfhnn.datasets.catalogue import COLLECTIONS, NAMES, PAPER_SETTINGS
-from tfhnn.datasets.public import Dataset, load, load_collection, split
+from tfhnn.datasets.public import (
+    COLLECTIONS,
+    NAMES,
+    PAPER_SETTINGS,
+    Dataset,
+    load,
+    load_collection,
+    split,
+)
 from tfhnn.datasets.synthetic import make_communities
 
 __all__ = [

@@ -14,11 +14,11 @@ from tfhnn.exceptions import InputError
 @cache
 def sources() -> dict[str, tuple[str, str]]:
     """The address and checksum of each file, by its path in the data folder."""
-    listed = tomllib.loads((files(__package__) / "sources.toml").read_text("utf-8"))["source"]
+    listed = tomllib.loads((files(__package__) / "sources.toml").read_text("utf-8"))
     return {
-        f"{source['folder']}/{name}": (source["url"] + name, checksum)
-        for source in listed
-        for name, checksum in source["checksums"].items()
+        name: (url + Path(name).name, checksum)
+        for url, checksums in listed.items()
+        for name, checksum in checksums.items()
     }
 
 

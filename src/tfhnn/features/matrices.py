@@ -43,7 +43,7 @@ def take_sparse(X: Any, rows: Indices, dtype: DTypeLike = np.float32) -> sp.csr_
     return sp.vstack([sp.csr_array(take(X, rows[block], dtype)) for block in blocks], format="csr")
 
 
-def _finite(block: Any) -> Any:
+def _finite(block: np.ndarray) -> np.ndarray:
     """A block of a Zarr or Dask array, which no earlier check has read."""
     if not np.isfinite(block).all():
         not_finite()

@@ -34,16 +34,8 @@ class Messages:
     folds: Indices | int
 
     @classmethod
-    def of(
-        cls,
-        hg: Hypergraph,
-        known: Labels,
-        seen: Mask,
-        predicted: Dense | None,
-        rows: Indices | slice = slice(None),
-        folds: Indices | int = 0,
-    ) -> Self:
-        """``seen[k, i]`` says whether the ``k``-th fold sees ``known[i]``."""
+    def of(cls, hg: Hypergraph, known: Labels, seen: Mask, predicted: Dense | None) -> Self:
+        """For all rows. ``seen[k, i]`` says whether the ``k``-th fold sees ``known[i]``."""
         # What a fold sees of a stratum stands in for the whole of it. Otherwise the classes of the
         # held-out labels would be the ones that are short, which would give them away.
         strata, total = known.strata, np.bincount(known.strata)
@@ -53,7 +45,7 @@ class Messages:
         soft = None
         if predicted is not None:
             soft = np.where(labels[..., -1:] > 0, labels, _with_weight(predicted))
-        return cls(hg, known.target, labels, soft, rows, folds)
+        return cls(hg, known.target, labels, soft, slice(None), 0)
 
     def pick(self, values: Dense) -> Dense:
         return values[self.rows, self.folds]

@@ -36,9 +36,9 @@ def promising_propagations(
         return _ridge_errors(unit_rows(sample) if cosine else sample, Y, len(train))
 
     best, least = DEPTHS[0], errors(features.hg, DEPTHS[0])
-    for rival in DEPTHS[1:]:
-        if _clearly_less(found := errors(features.hg, rival), least):
-            best, least = rival, found
+    for other in DEPTHS[1:]:
+        if _clearly_less(found := errors(features.hg, other), least):
+            best, least = other, found
     if len(rows) < thresholds.MEMBER_WEIGHT_LABELS:
         skipped["member weights"] = f"fewer than {thresholds.MEMBER_WEIGHT_LABELS} labels"
     elif type(features["own"]) is not np.ndarray:
@@ -57,6 +57,7 @@ def _clearly_less(errors: Dense, others: Dense) -> bool:
 
 def _ridge_errors(Z: Dense, Y: Dense, n_train: int) -> Dense:
     """Squared errors: by exact leave-one-out for the training rows, and plainly for the rest."""
+    # scikit-learn's RidgeCV takes twice as long.
     Z = Z - Z[:n_train].mean(0)
     gram = (Z[:n_train].T @ Z[:n_train]).astype(np.float64)
     gram[np.diag_indices(len(gram))] += 2 * np.trace(gram) / n_train + 1e-9

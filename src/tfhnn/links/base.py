@@ -1,4 +1,4 @@
-"""What both link models share: scoring, completing and proposing groups."""
+"""What both link models share: scoring, completing and proposing hyperedges."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
@@ -27,7 +27,7 @@ MOST_PROPOSED = 8  # members; a larger group is all but impossible to guess exac
 
 
 class LinkEstimator(Estimator):
-    """A model of which groups are real. Subclasses supply `_fit`, `_log_odds` and `_rank`."""
+    """A model of which hyperedges exist. Subclasses supply `_fit`, `_log_odds` and `_rank`."""
 
     _state: ClassVar[tuple[str, ...]] = ("hypergraph", "seed")
 
@@ -87,8 +87,8 @@ class LinkEstimator(Estimator):
     def score_hyperedges(self, candidates: Groups) -> Doubles:
         """A score between 0 and 1 for each candidate group, in the order given.
 
-        It is the probability that the group is real, if it were equally likely to be real or a
-        half-random negative. A group of one member scores 0.
+        It is the probability that the group is a positive, if it were equally likely to be that or
+        a half-random negative. A group of one member scores 0.
         """
         candidates = self._groups(candidates)
         scores, plural = np.zeros(candidates.n_hyperedges), np.flatnonzero(candidates.sizes > 1)
@@ -123,15 +123,13 @@ class LinkEstimator(Estimator):
             nodes, features = find_candidates(self._index, block, length)
             logits = np.where(nodes < 0, -1e30, self._rank(block, nodes, features).astype(float))
             order = np.argsort(-logits, axis=1, kind="stable")
-            yield (
-                np.take_along_axis(nodes, order, 1),
-                softmax(np.take_along_axis(logits, order, 1), 1),
-            )
+            nodes, logits = (np.take_along_axis(part, order, 1) for part in (nodes, logits))
+            yield nodes, softmax(logits, 1)
 
     def propose(self, k: int = 100) -> list[tuple[tuple[Any, ...], float]]:
         """Up to `k` likely groups that were not seen, best first, as ``(members, score)``.
 
-        Parts of real groups are grown back to their size, a likely member at a time. Of the new
+        Parts of known groups are grown back to their size, a likely member at a time. Of the new
         groups, those that come up most often are ranked by `score_hyperedges`.
         """
         self._check_fitted()

@@ -81,8 +81,8 @@ class TFHNNLinkPredictor(LinkEstimator, NeuralEstimator):
         for seen, positives, drawn in folds:
             own_rows = self._node_rows(seen, inputs) if self.masked else rows
             judged = np.arange(positives.n_hyperedges) % 5 == 0
-            rivals = drawn.select(np.arange(drawn.n_hyperedges) // NEGATIVES % 5 == 0)
-            validation.append((own_rows, positives.select(judged), rivals))
+            unseen = drawn.select(np.arange(drawn.n_hyperedges) // NEGATIVES % 5 == 0)
+            validation.append((own_rows, positives.select(judged), unseen))
             if not judged.all():
                 training.append((own_rows, positives.select(~judged)))
         if not training:

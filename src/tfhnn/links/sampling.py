@@ -93,10 +93,10 @@ def sample_negatives(
     positives : Hypergraph
     per_positive : int, default 5
     known : Hypergraph on the same nodes, optional
-        Further real hyperedges, which are never returned either.
+        Further known hyperedges, which are never returned either.
     keep : float, default 0.5
     skip_impossible : bool, default False
-        Pass over a positive near which 200 tries find only real hyperedges. By default that is
+        Pass over a positive near which 200 tries find only known hyperedges. By default that is
         an error, as it always is when nothing at all is found.
     random_state : int, optional
 
@@ -113,8 +113,8 @@ def sample_negatives(
     ):
         raise InputError("`known` must have the same nodes, in the same order, as `positives`")
     rng = np.random.default_rng(random_state)
-    real = np.concatenate([fingerprints(hg) for hg in (positives, known) if hg is not None])
-    real = np.sort(real)
+    taken = np.concatenate([fingerprints(hg) for hg in (positives, known) if hg is not None])
+    taken.sort()
     origin = np.repeat(np.arange(positives.n_hyperedges), per_positive)
     offsets = np.concatenate([[0], np.cumsum(positives.sizes[origin])])
     members, missing = np.empty(offsets[-1], np.int32), np.arange(len(origin))
@@ -123,7 +123,7 @@ def sample_negatives(
         chance = rng.random(int(positives.sizes[origin[missing]].sum()))
         source = positives.offsets, positives.members, origin[missing]
         keys = _draw(*source, keep, chance, codes, offsets[missing], members)
-        missing = missing[real[np.searchsorted(real, keys).clip(max=len(real) - 1)] == keys]
+        missing = missing[taken[np.searchsorted(taken, keys).clip(max=len(taken) - 1)] == keys]
         if not len(missing):
             return positives.with_positions(offsets, members)
     if not skip_impossible or len(missing) == len(origin):

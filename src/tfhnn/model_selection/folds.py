@@ -47,10 +47,8 @@ class Labels:
     def summarise(self, predictions: Dense, method: str, settings: State) -> Summary:
         """The summary of `predictions` that were made without these labels."""
         prior = np.broadcast_to(self.target.prior, predictions.shape)
-        score, baseline = (self.target.score(self.y, guess) for guess in (predictions, prior))
-        return self.target.summary(
-            method, settings, self.rows, self.y, predictions, score, baseline
-        )
+        scores = self.target.score(self.y, predictions), self.target.score(self.y, prior)
+        return self.target.summary(method, settings, self.rows, self.y, predictions, *scores)
 
 
 class Splitter(Protocol):

@@ -1,7 +1,7 @@
 """Turning whatever features a user has into a matrix with a row for each node."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any, NamedTuple, Self
@@ -11,7 +11,7 @@ import polars as pl
 import scipy.sparse as sp
 
 from tfhnn import thresholds
-from tfhnn._typing import Indices, Mask
+from tfhnn._typing import Block, Indices, Mask, PerNode
 from tfhnn.exceptions import DataWarning, InputError, examples
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.persistence.state import stored
@@ -26,8 +26,8 @@ BLOCK = 1 << 20  # values checked at a time, so that a memory-mapped array is ne
 class RowsById(NamedTuple):
     """A dense or sparse matrix with rows for only some nodes."""
 
-    ids: Sequence[Any]
-    matrix: Any
+    ids: Sequence[Hashable]
+    matrix: Block
 
 
 class JoinedTable(NamedTuple):
@@ -46,14 +46,8 @@ class FeatureEncoder:
     are joined by id. A table's numbers keep their scale, its categories become one column each,
     and its free text becomes word counts.
 
-    Attributes
-    ----------
-    width : int or None
-        The number of output columns, or None when there are no features.
-    columns : tuple or None
-        The encoding of each column of a table. None for anything else.
-    flags_absent : bool
-        Whether a last column marks the nodes that have no row in the table.
+    `width` is None with no features, and `columns` with no table. With `flags_absent`, a last
+    column marks the nodes that have no row in the table.
 
     Examples
     --------
@@ -71,7 +65,7 @@ class FeatureEncoder:
     flags_absent: bool = False
 
     @classmethod
-    def fit(cls, hg: Hypergraph, X: Any, labels: Known | None = None) -> Self:
+    def fit(cls, hg: Hypergraph, X: PerNode, labels: Known | None = None) -> Self:
         """Learn the encoding from the rows of `X` that belong to nodes of `hg`.
 
         A table's column that holds the `labels` is left out.
@@ -124,7 +118,7 @@ class FeatureEncoder:
         """Whether the features are an array, or a table that is nothing more than one."""
         return self.columns is None or len(self.counts) == len(self.columns)
 
-    def transform(self, hg: Hypergraph, X: Any, *, check_finite: bool = True) -> Any:
+    def transform(self, hg: Hypergraph, X: PerNode, *, check_finite: bool = True) -> Any:
         """The features as an array or a ``csr_array`` of shape (n_nodes, width), or None."""
         check_hypergraph(hg)
         fitted = _form(self.width is None, self.columns is not None)
@@ -177,7 +171,7 @@ def join_features(hg: Hypergraph, X: Any) -> Any:
 
 
 def encode_features(
-    hg: Hypergraph, X: Any, *, check_finite: bool = True
+    hg: Hypergraph, X: PerNode, *, check_finite: bool = True
 ) -> tuple[FeatureEncoder, Any]:
     """A `FeatureEncoder` fitted to `X`, and the matrix that it makes of `X`."""
     X = join_features(hg, X)
@@ -185,7 +179,7 @@ def encode_features(
     return encoder, encoder.transform(hg, X, check_finite=check_finite)
 
 
-def feature_matrix(hg: Hypergraph, X: Any, *, check_finite: bool = True) -> Any:
+def feature_matrix(hg: Hypergraph, X: PerNode, *, check_finite: bool = True) -> Any:
     """`X` as a matrix, where there is no model to keep the encoder in."""
     return encode_features(hg, X, check_finite=check_finite)[1]
 
@@ -221,7 +215,7 @@ def _joined(hg: Hypergraph, X: Any, warn: bool = False) -> JoinedTable:
     return JoinedTable(table, rows >= 0)
 
 
-def _source_rows(hg: Hypergraph, ids: Sequence[Any], warn: bool = False) -> Indices:
+def _source_rows(hg: Hypergraph, ids: Sequence[Hashable], warn: bool = False) -> Indices:
     """For each node, its position in `ids`, or -1."""
     found = locate(hg, ids)
     used = np.flatnonzero(found >= 0)

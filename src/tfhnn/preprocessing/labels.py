@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from tfhnn._typing import Indices, Mask
+from tfhnn._typing import Indices, LabelMap, Mask
 from tfhnn.exceptions import InputError, examples
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.preprocessing import names
@@ -56,9 +56,9 @@ def join_labels(hg: Hypergraph, labels: Any, name: str = "labels") -> tuple[Indi
     return found[order], [values[i] for i in order.tolist()]
 
 
-def by_node(ids: Sequence[Any], values: Sequence[Any], rows: Sequence[int]) -> dict[Any, Any]:
+def by_node(ids: Sequence[Any], values: Sequence[Any], rows: Sequence[int]) -> LabelMap:
     """The known labels by id. `rows` numbers the entries, for a message."""
-    known: dict[Any, Any] = {}
+    known: LabelMap = {}
     for node, value, row in zip(ids, values, rows, strict=True):
         if value is not None and known.setdefault(node, value) != value:
             first = list(zip(ids, values, strict=True)).index((node, known[node]))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,11 +17,11 @@ from tfhnn.preprocessing import names
 WHOLE_NUMBER = r"0|[1-9][0-9]{0,17}"  # spelled the one way that Python spells it
 
 
-def is_pandas(value: Any) -> bool:
+def is_pandas(value: object) -> bool:
     return hasattr(value, "iloc")
 
 
-def is_table(value: Any) -> bool:
+def is_table(value: object) -> bool:
     return any(hasattr(type(value), name) for name in ("columns", "column_names"))
 
 
@@ -51,7 +51,7 @@ def _from_pandas(column: Any) -> pl.Series:
     return pl.Series(values, strict=False)
 
 
-def as_nodes(hg: Hypergraph, ids: Sequence[Any]) -> list[Any]:
+def as_nodes(hg: Hypergraph, ids: Sequence[Hashable]) -> list[Hashable]:
     """`ids`, with 7 as "7" or the reverse if they are nodes only when spelled that way.
 
     Ids from our readers are text, while other readers turn the same file's ids into numbers.
@@ -63,17 +63,17 @@ def as_nodes(hg: Hypergraph, ids: Sequence[Any]) -> list[Any]:
     return list(ids)
 
 
-def _any_node(hg: Hypergraph, ids: Sequence[Any]) -> bool:
+def _any_node(hg: Hypergraph, ids: Sequence[Hashable]) -> bool:
     return any((hg.find(part) >= 0).any() for part in (ids[:10], ids))  # the first few often tell
 
 
-def locate(hg: Hypergraph, ids: Sequence[Any]) -> Indices:
+def locate(hg: Hypergraph, ids: Sequence[Hashable]) -> Indices:
     """The position in ``hg.nodes`` of each id, however it is spelled, or -1."""
     found = hg.find(ids)
     return found if (found >= 0).any() else hg.find(as_nodes(hg, ids))
 
 
-def _respelled(node: Any) -> Any:
+def _respelled(node: Hashable) -> Hashable:
     if isinstance(node, str):
         return int(node) if re.fullmatch(WHOLE_NUMBER, node) else node
     return str(node) if isinstance(node, int | np.integer) else node

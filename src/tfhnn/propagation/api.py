@@ -8,6 +8,7 @@ import numpy as np
 
 from tfhnn._runtime.devices import torch_device
 from tfhnn._runtime.memory import parse_bytes
+from tfhnn._typing import PerNode
 from tfhnn.exceptions import InputError, check_integer, require
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.preprocessing.encoder import feature_matrix
@@ -19,7 +20,7 @@ from tfhnn.propagation.polynomial import Job, make_schedule
 
 def propagate(
     hg: Hypergraph,
-    X: Any,
+    X: PerNode,
     n_hops: float = 2,
     alpha: float = 0.3,
     *,

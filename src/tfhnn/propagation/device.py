@@ -41,7 +41,6 @@ def device_slabs(job: Job, X: Any, dtype: torch.dtype, device: torch.device) -> 
 def _csr(matrix: sp.sparray, dtype: torch.dtype, device: torch.device) -> Tensor:
     matrix = matrix.tocsr()
     starts, columns, values = map(torch.tensor, (matrix.indptr, matrix.indices, matrix.data))
+    parts = starts, columns, values, matrix.shape
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
-        return torch.sparse_csr_tensor(
-            starts, columns, values, matrix.shape, dtype=dtype, device=device
-        )
+        return torch.sparse_csr_tensor(*parts, dtype=dtype, device=device)

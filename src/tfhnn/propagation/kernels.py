@@ -11,39 +11,36 @@ messages to it. Several threads may share a hop, each with its own copy of `pend
 Nothing here checks bounds. Unsigned indices spare Numba's test for negative ones.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import uint64 as unsigned
 
 from tfhnn._runtime.jit import kernel
 from tfhnn._runtime.simd import add, is_zero, load, prefetch, scale, store, zero
+from tfhnn.propagation.layout import AHEAD, Layout
 
 Lanes = tuple[int, ...]
 
-AHEAD = 32  # rows to prefetch ahead; the index arrays are padded by as many
 TURN = 512  # hyperedges between two turns of the pass over the nodes
 RUN = 256  # a long sum is made of runs, or float32 would lose digits on huge hyperedges
 
 
+class Tile(NamedTuple):
+    """`n_columns` columns from `column` on, and the buffers of one step."""
+
+    column: int
+    n_columns: int
+    source: np.ndarray
+    previous: np.ndarray
+    current: np.ndarray
+    pending: np.ndarray
+    lanes: Lanes
+
+
 @kernel
 def sweep(
-    share: np.ndarray,
-    offsets: np.ndarray,
-    members: np.ndarray,
-    member_weights: np.ndarray | None,
-    edge: np.ndarray,
-    met: np.ndarray,
-    nodes: np.ndarray,
-    scalings: np.ndarray,
-    X: np.ndarray,
-    column: int,
-    count: int,
-    is_first: bool,
-    step: np.ndarray,
-    source: np.ndarray,
-    previous: np.ndarray,
-    current: np.ndarray,
-    pending: np.ndarray,
-    lanes: Lanes,
+    share: np.ndarray, layout: Layout, X: np.ndarray, is_first: bool, step: np.ndarray, tile: Tile
 ) -> bool:
     """Start `step` on a range of nodes, and exchange over a range of hyperedges.
 
@@ -51,18 +48,16 @@ def sweep(
     that a row is still in cache for its first hyperedge. Says if what it read of X was finite.
     """
     done, last_node, start, last_edge, copy = share[0], share[1], share[2], share[3], share[4]
-    finite = True
+    current, pending, finite = tile.current, tile.pending[copy], True
     while done < last_node or start < last_edge:
         stop = min(start + TURN, last_edge)
-        due = last_node if stop == last_edge else min(met[stop], last_node)
+        due = last_node if stop == last_edge else min(layout.met[stop], last_node)
         if is_first:
-            finite &= read(
-                done, due, scalings, nodes, X, column, count, step, source, pending, lanes
-            )
+            finite &= read(done, due, layout, X, step, tile)
         else:
-            advance(done, due, scalings, step, source, previous, current, pending, lanes)
-        bounds, factors = offsets[start : stop + 1], edge[start:stop]
-        exchange(bounds, members, member_weights, factors, step[0], current, pending[copy], lanes)
+            advance(done, due, layout.scalings, step, tile)
+        by_edge = layout.offsets[start : stop + 1], layout.members, layout.member_weights
+        exchange(*by_edge, layout.edge[start:stop], step[0], current, pending, tile.lanes)
         done, start = due, stop
     return finite
 
@@ -104,18 +99,9 @@ def exchange(
 
 
 @kernel
-def advance(
-    first: int,
-    last: int,
-    scalings: np.ndarray,
-    step: np.ndarray,
-    source: np.ndarray,
-    previous: np.ndarray,
-    current: np.ndarray,
-    pending: np.ndarray,
-    lanes: Lanes,
-) -> None:
+def advance(first: int, last: int, scalings: np.ndarray, step: np.ndarray, tile: Tile) -> None:
     """Finish one step into `current`, which may be `previous` or `source`, and start `step`."""
+    _, _, source, previous, current, pending, lanes = tile
     hop, same, back, fresh = step[0], step[1], step[2], step[3]
     width, stride = len(lanes), pending.shape[1]
     for i in range(first, last):
@@ -135,24 +121,13 @@ def advance(
 
 
 @kernel
-def read(
-    first: int,
-    last: int,
-    scalings: np.ndarray,
-    nodes: np.ndarray,
-    X: np.ndarray,
-    column: int,
-    count: int,
-    step: np.ndarray,
-    source: np.ndarray,
-    pending: np.ndarray,
-    lanes: Lanes,
-) -> bool:
-    """Fill a tile from `count` columns of X, start the first hop, and say if all were finite."""
-    hop, same = step[0], step[1]
+def read(start: int, end: int, layout: Layout, X: np.ndarray, step: np.ndarray, tile: Tile) -> bool:
+    """Fill a tile from X, start the first hop, and say if all were finite."""
+    column, count, source, _, _, pending, lanes = tile
+    nodes, scalings, hop, same = layout.nodes, layout.scalings, step[0], step[1]
     width, stride = len(lanes), pending.shape[1]
     probe = zero(source, lanes)
-    for i in range(first, last):
+    for i in range(start, end):
         at, node = i * width, np.int64(nodes[i])
         prefetch(X, nodes[i + AHEAD] * X.shape[1] + column, lanes)
         # Spare lanes may run on into the next row: they are carried along and never written out.
@@ -184,25 +159,17 @@ def keep(nodes: np.ndarray, X: np.ndarray, out: np.ndarray) -> bool:
 
 
 @kernel
-def write(
-    share: np.ndarray,
-    nodes: np.ndarray,
-    scalings: np.ndarray,
-    out: np.ndarray,
-    column: int,
-    count: int,
-    pending: np.ndarray,
-    lanes: Lanes,
-) -> None:
-    """Finish the last step, for a `share` of the nodes, into `count` columns of `out`."""
-    width, stride = len(lanes), pending.shape[1]
+def write(share: np.ndarray, layout: Layout, out: np.ndarray, tile: Tile) -> None:
+    """Finish the last step, for a `share` of the nodes, into the tile's columns of `out`."""
+    column, count, _, _, _, pending, lanes = tile
+    nodes, width, stride = layout.nodes, len(lanes), pending.shape[1]
     for i in range(share[0], share[1]):
         at, node = i * width, np.int64(nodes[i])
         prefetch(out, nodes[i + AHEAD] * out.shape[1] + column, lanes)
         row = load(pending, at, lanes)
         for copy in range(1, len(pending)):
             row = add(row, load(pending, copy * stride + at, lanes))
-        row = scale(scalings[0, i], row)
+        row = scale(layout.scalings[0, i], row)
         if count == width:
             store(out, node * out.shape[1] + column, row)
         else:

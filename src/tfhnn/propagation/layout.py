@@ -1,19 +1,18 @@
 """An operator's structure, with less in it and in the order that the kernels read fastest."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64 as unsigned
 
 from tfhnn._runtime.jit import kernel
-from tfhnn.propagation.kernels import AHEAD
 from tfhnn.propagation.operators import Operator
 
+AHEAD = 32  # rows that the kernels prefetch ahead; the index arrays are padded by as many
 SAMPLE = 2048  # hyperedges that show whether a search for copies would repay its cost
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """The hyperedges sorted by size, over the nodes that share one with another node.
 
     Equal sizes in a row let the processor predict the loop over members, which halves the time

@@ -27,7 +27,7 @@ def not_finite() -> NoReturn:
 
 
 def run_locally(
-    job: Job, X: Any, out: np.ndarray | None = None, allocate: Allocator = aligned
+    job: Job, X: Matrix, out: np.ndarray | None = None, allocate: Allocator = aligned
 ) -> np.ndarray:
     """``S X``, written to `out` if given, which may be X itself."""
     operator, schedule, dtype = job.operator, job.schedule, result_dtype(X.dtype)

@@ -95,8 +95,6 @@ def _run_columns(
     job: Job, X: np.ndarray, out: np.ndarray, columns: range, plan: Plan, buffers: np.ndarray
 ) -> bool:
     layout, schedule = job.operator.layout, job.schedule
-    by_edge = layout.offsets, layout.members, layout.member_weights, layout.edge, layout.met
-    by_node = layout.nodes, layout.scalings
     widest, phases = plan.tile_bytes // X.itemsize, _phases(layout, plan.team_size)
     source, pending = buffers[0], buffers[2:]
     # Once X has been added for the last time, its buffer is free. Up to 2 hops, that spares one.
@@ -120,11 +118,11 @@ def _run_columns(
             lanes, previous = (0,) * (size // X.itemsize), source
             for number, step in enumerate(steps):
                 current = later if number else source
-                tile = X, column, count, not number, step, source, previous, current, pending, lanes
+                tile = kernels.Tile(column, count, source, previous, current, pending, lanes)
                 for shares in phases:
-                    finite &= on_shares(kernels.sweep, shares, *by_edge, *by_node, *tile)
+                    finite &= on_shares(kernels.sweep, shares, layout, X, not number, step, tile)
                 previous = current
-            on_shares(kernels.write, phases[0], *by_node, out, column, count, pending, lanes)
+            on_shares(kernels.write, phases[0], layout, out, tile)
     return finite
 
 

@@ -40,36 +40,21 @@ def write_report(
     if tuple(model.nodes_) != tuple(hg.nodes):
         raise InputError("the model was fitted on other nodes. Give the hypergraph used in fit")
     degrees = np.bincount(hg.members, minlength=hg.n_nodes)
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
-    )
+    loader = jinja2.PackageLoader(__package__)
+    pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     page = pages.get_template("report.html").render(
         title=f"{type(model).__name__}, tfhnn {__version__}",
         model=model,
         classes=[str(label) for label in model.classes_.tolist()],
         degrees=degrees,
-        counts=_counts(model, hg, degrees),
+        hg=hg,
+        median_size=np.median(hg.sizes) if hg.n_hyperedges else 0,
         evidence=model.summary_ and _evidence(model.summary_, degrees),
         picture=_picture(model, hg, X),
         doubtful=_doubtful(model),
     )
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="replace")
-
-
-def _counts(model: BaseClassifier, hg: Hypergraph, degrees: Indices) -> dict[str, object]:
-    return {
-        "nodes": hg.n_nodes,
-        "groups": hg.n_hyperedges,
-        "memberships": hg.n_memberships,
-        "median group size": np.median(hg.sizes) if hg.n_hyperedges else 0,
-        "largest group": hg.sizes.max(initial=0),
-        "nodes in no group": np.sum(degrees == 0),
-        "labelled nodes": len(model.labelled_),
-        "classes": len(model.classes_),
-        "feature columns": model.encoder_.width or 0,
-        "uninformed nodes": model.uninformed_.sum(),
-    }
 
 
 def _evidence(summary: ClassSummary, degrees: Indices) -> dict[str, object]:

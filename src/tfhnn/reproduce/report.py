@@ -1,8 +1,7 @@
 """Writing a study's results as data, Markdown and plots."""
 
-import csv
-
 from tfhnn._runtime.atomic import replacing
+from tfhnn.io.writers import write_table
 from tfhnn.reproduce import plots, tables
 from tfhnn.reproduce.catalogue import BASELINE, EXPERIMENTS
 from tfhnn.reproduce.results import Results
@@ -20,13 +19,8 @@ COLUMNS = (
 def write_report(study: Study, chosen: list[str], clock: str) -> str:
     """Write up every finished run of `study`, and return the Markdown."""
     records = list(study.finished())
-    with (
-        replacing(study.folder / "results.csv") as scratch,
-        scratch.open("w", encoding="utf-8", newline="") as file,
-    ):
-        writer = csv.DictWriter(file, COLUMNS, extrasaction="ignore")
-        writer.writeheader()
-        writer.writerows(records)
+    columns = {name: [record.get(name) for record in records] for name in COLUMNS}
+    write_table(columns, study.folder / "results.csv")
     conditions = study.conditions() | study.changes
     stated = ", ".join(f"{name} {value}" for name, value in conditions.items())
     sections = [f"# Results\n\nRuns: {len(records)}. Conditions: {stated}.\n"]

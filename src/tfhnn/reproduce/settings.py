@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from tfhnn.datasets.catalogue import PAPER_SETTINGS
+from tfhnn.datasets import PAPER_SETTINGS
 from tfhnn.exceptions import InputError, check_integer, check_number
 from tfhnn.reproduce.catalogue import RIVALS, SWEEP
 

@@ -158,9 +158,10 @@ def cross_fit(
     batches = row_blocks(len(folds.visible) - 1, hg.n_nodes * target.width, thresholds.FOLD_CELLS)
     for batch in track(list(batches), "Propagating labels"):
         held = (batch.start <= folds.fold) & (folds.fold < batch.stop)
-        wanted = folds.labels.rows[held], folds.fold[held] - batch.start
+        rows, fold = folds.labels.rows[held], folds.fold[held] - batch.start
         soft = mean(own.meta_learner.predict(own.base(features, batch))) if own else None
-        messages = Messages.of(hg, folds.labels, folds.seen[batch], soft, *wanted)
+        messages = Messages.of(hg, folds.labels, folds.seen[batch], soft)
+        messages = replace(messages, rows=rows, folds=fold)
         pieces.append(dict(chain(*(feature(messages) for feature in recipe.target_features))))
         del messages, soft  # before the next batch is made
     return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}

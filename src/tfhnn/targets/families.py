@@ -65,8 +65,6 @@ class Multinomial(Family):
         return -np.log(np.vecdot(Y, mean))
 
     def objective(self, width: int) -> dict[str, object]:
-        return (
-            {"objective": "multiclass", "num_class": width}
-            if width > 2
-            else {"objective": "binary"}
-        )
+        if width > 2:
+            return {"objective": "multiclass", "num_class": width}
+        return {"objective": "binary"}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfhnn._typing import LabelMap, Matrix, StrPath, Table
+from tfhnn._typing import LabelMap, Matrix, PerNode, StrPath, Table
 from tfhnn.exceptions import AmbiguityError, DataWarning, InputError, examples
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.io.attributes.node_table import NodeTable
@@ -44,10 +44,11 @@ class NodeFiles:
     encoding: str | None = None
     name_of: arrays.NodeNames = None
 
-    def join(self, hg: Hypergraph) -> tuple[Hypergraph, Any, LabelMap | None]:
+    def join(self, hg: Hypergraph) -> tuple[Hypergraph, PerNode | None, LabelMap | None]:
         """The hypergraph with every node that any file names, its features and its labels."""
         table = source = self._open(hg, self.features, "features_sheet", second=False)
-        X, known, label_column = None, None, self.label_column
+        X: PerNode | None = None
+        known, label_column = None, self.label_column
         if not self.no_labels:
             labels = str(self.labels), self.labels_sheet
             if self.labels and labels != (str(self.features), self.features_sheet):

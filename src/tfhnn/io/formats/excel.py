@@ -4,7 +4,6 @@ import csv
 import re
 import zipfile
 from io import BytesIO, StringIO
-from typing import Any
 
 from tfhnn.exceptions import AmbiguityError, InputError, examples
 
@@ -47,7 +46,7 @@ def choose_sheet(noun: str, given: str | None, names: list[str], likely: list[st
     return likely[0] if given is None else given
 
 
-def as_typed(value: Any) -> Any:
+def as_typed(value: object) -> object:
     # A workbook keeps the id 7 as 7.0.
     return int(value) if isinstance(value, float) and value.is_integer() else value
 

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ def as_hif(document: Any) -> Any:
     }
 
 
-def _records(document: Any, section: str) -> list[dict[str, Any]]:
+def _records(document: dict, section: str) -> list[dict[str, Any]]:
     if not isinstance(document, dict) or "incidences" not in document:
         raise InputError(NO_TABLE)
     # A misspelt key would lose data without a trace, so the standard's ban on others is kept.
@@ -91,7 +91,7 @@ def _weights(records: list[dict[str, Any]]) -> pl.Series:
     return pl.Series([w if w is None else float(w) for w in weights], dtype=pl.Float64)
 
 
-def hif_memberships(document: Any, weighted: bool, keep: str | None) -> pl.DataFrame:
+def hif_memberships(document: dict, weighted: bool, keep: str | None) -> pl.DataFrame:
     """The rows that `assemble` takes, with the edge attribute `keep` as `kept`."""
     nodes, edges, incidences = (_records(document, section) for section in _FIELDS)
     if document.get("network-type") == "directed" or any("direction" in i for i in incidences):
@@ -120,7 +120,7 @@ def _placed(values: pl.Series, at: int, gap: int) -> pl.Series:
     return pl.concat([values[:at], values.clear(gap), values[at:]])
 
 
-def node_table(document: Any) -> pl.DataFrame:
+def node_table(document: dict) -> pl.DataFrame:
     """A `node` column, and a column for each attribute of the nodes."""
     records = _records(document, "nodes")
     ids = _ids(records, "node")
@@ -157,11 +157,11 @@ def to_hif(hg: Hypergraph, attributes: Mapping[Any, Mapping[str, Any]]) -> dict[
     }
 
 
-def _storable(ids: Any) -> list[Hashable]:
+def _storable(ids: Iterable[Hashable]) -> list[Hashable]:
     return [name if type(name) is int else str(name) for name in ids]
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     """A value with null for NaN. JSON has no word for that, nor for infinity."""
     if isinstance(value, dict):
         return {name: _plain(item) for name, item in value.items()}

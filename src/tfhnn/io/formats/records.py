@@ -48,7 +48,7 @@ def _table(values: Any) -> pl.DataFrame:
     return records_table(values, [])
 
 
-def _line(line: bytes, number: int) -> Any:
+def _line(line: bytes, number: int) -> object:
     try:
         return json.loads(line)
     except (ValueError, RecursionError) as error:
