@@ -1,16 +1,21 @@
-"""Forks, caches, containers and links."""
+"""Forks, threads, caches, containers and links."""
 
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from textwrap import indent
+from threading import Barrier
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import tfhnn
-from tfhnn import Hypergraph, InputError
+from tfhnn import Hypergraph, InputError, thresholds
 from tfhnn._runtime import memory
 from tfhnn.features import matrices
+from tfhnn.stacking.boosting import Boosting
 
 FORKING = """
 import os, signal, sys
@@ -32,6 +37,18 @@ if os.fork() == 0:
     os._exit(0)
 os.wait()
 """
+REFITTING = """
+import os, runpy, signal, sys
+import numpy as np
+
+fit = runpy.run_path(sys.argv[1])[sys.argv[2]]
+expected = fit(0)
+if os.fork() == 0:
+    signal.alarm(120)  # a child that hangs must not outlive the test
+    print(np.array_equal(fit(0), expected), flush=True)
+    os._exit(0)
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
 KERNEL = """
 from tfhnn._runtime.jit import kernel
 
@@ -47,6 +64,75 @@ def python(*arguments, **environment):
     return subprocess.check_output(
         [sys.executable, *arguments], env=os.environ | environment, text=True
     )
+
+
+def fit_nodes(seed):
+    """The probabilities for an XOR of two columns, which takes the boosted trees."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(3000, 6))
+    y = (X[:, 0] > 0) ^ (X[:, 1] > 0)
+    hg = Hypergraph(rng.integers(3000, size=(1500, 3)).tolist(), nodes=range(3000))
+    model = tfhnn.NodeClassifier().fit(hg, X, dict(enumerate(y[:2500].tolist())))
+    assert any(isinstance(base.learners[0], Boosting) for base in model.pipeline_.own.models)
+    assert np.mean(model.predict()[2500:] == y[2500:]) > 0.95
+    return model.predict_proba()
+
+
+def fit_links(seed):
+    """The scores of some groups. This model always uses trees."""
+    data = tfhnn.datasets.make_communities(300, 500, seed=seed)
+    model = tfhnn.LinkPredictor().fit(data.hypergraph, data.features)
+    assert model.scorer_.trees.gains.any()
+    return model.score_hyperedges(np.arange(300).reshape(-1, 3).tolist())
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("fit", [fit_nodes, fit_links])
+def test_a_forked_child_fits_as_its_parent_did(fit):
+    threads = {"OMP_NUM_THREADS": "2", "NUMBA_NUM_THREADS": "2"}  # one alone could never hang
+    assert python("-c", REFITTING, __file__, fit.__name__, **threads) == "True\n"
+
+
+@pytest.mark.parametrize(
+    "fits", [(fit_nodes, fit_nodes), (fit_links, fit_links), (fit_nodes, fit_links)]
+)
+def test_two_fits_at_once_equal_one_after_the_other(fits):
+    both_ready = Barrier(2)
+
+    def together(fit, seed):
+        both_ready.wait()
+        return fit(seed)
+
+    with ThreadPoolExecutor(2) as pool:
+        at_once = list(pool.map(together, fits, range(2)))
+    for seed, fit in enumerate(fits):
+        np.testing.assert_array_equal(at_once[seed], fit(seed))
+
+
+@pytest.mark.parametrize("fit", [fit_nodes, fit_links])
+def test_a_missing_openmp_library_gets_its_cure(monkeypatch, fit):
+    def find_spec(name, *_):
+        if name == "lightgbm":
+            raise OSError("libgomp.so.1: cannot open shared object file: No such file or directory")
+
+    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
+    monkeypatch.setattr(sys, "meta_path", [SimpleNamespace(find_spec=find_spec), *sys.meta_path])
+    with pytest.raises(
+        tfhnn.TFHNNError, match=r"libgomp\.so\.1.*`apt-get install libgomp1`"
+    ) as caught:
+        fit(0)
+    assert "\n" not in str(caught.value)
+
+
+def test_a_first_compile_says_so_once_and_a_later_run_is_silent(tmp_path):
+    (script := tmp_path / "kernel.py").write_text(
+        "import sys\nfrom tfhnn.cli.messages import telling\n"
+        "sys.stderr = sys.stdout\nwith telling():" + indent(f"{KERNEL}print(double(0.5))\n", "    ")
+    )
+    first, later = (python(script, NUMBA_CACHE_DIR=str(tmp_path / "cache")) for _ in range(2))
+    notice, *results = first.splitlines()
+    assert notice.startswith("Compiling")
+    assert results == later.splitlines() == ["42", "1.0"]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -116,8 +202,8 @@ def test_a_symbolic_link_is_written_through(tmp_path, suffix):
 
 
 def test_scratch_files_have_no_name_that_would_need_deleting(tmp_path, monkeypatch):
-    monkeypatch.setattr(matrices, "IN_MEMORY_CELLS", 0)
+    monkeypatch.setattr(thresholds, "IN_MEMORY_CELLS", 0)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    with matrices.propagated(Hypergraph([[0, 1]]), np.ones((2, 3))) as Z:
+    with matrices.propagated(Hypergraph([[0, 1]]), np.ones((2, 3)), 2, 0.3) as Z:
         assert isinstance(Z, np.memmap) and np.allclose(Z, 1)
     assert not list(tmp_path.iterdir())

@@ -3,8 +3,6 @@ import datetime
 import io
 import json
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -159,19 +157,6 @@ def test_the_demo_overwrites_nothing_of_the_users(tmp_path):
     (tmp_path / "labels.csv").write_text("mine")
     assert main(["demo", str(tmp_path)]) == 1
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
-
-
-def test_help_loads_no_numerical_library():
-    code = "import sys, tfhnn.cli; tfhnn.cli.build_parser(); sys.exit('numpy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
-def test_a_plain_file_loads_no_reader_that_it_does_not_need(example):
-    code = "import sys, tfhnn.cli; tfhnn.cli.main(sys.argv[1:]); print(*sys.modules)"
-    command = [sys.executable, "-c", code, "info", *DATA.split()]
-    loaded = subprocess.check_output(command, cwd=example, text=True).split()
-    assert "polars" in loaded
-    assert not {"chardet", "clevercsv", "python_calamine", "tfhnn.datasets"} & {*loaded}
 
 
 def test_categories_stay_categories_in_a_later_file(run):

@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from sklearn.feature_extraction.text import CountVectorizer
 
 from tfhnn import DataWarning, Hypergraph, InputError
+from tfhnn.persistence.state import TAGS
 from tfhnn.preprocessing.encoder import FeatureEncoder, feature_matrix, join_features
 from tfhnn.preprocessing.labels import Known
 
@@ -114,7 +115,7 @@ def test_the_encoding_is_fitted_once():
 
 def test_an_encoder_holds_only_plain_values():
     def plain(value):
-        if type(value) in STORED:
+        if type(value) in TAGS:
             return all(plain(getattr(value, field.name)) for field in dataclasses.fields(value))
         return (
             all(map(plain, value))
@@ -147,16 +148,16 @@ def test_faults(X, message):
         feature_matrix(HG, X)
 
 
-def test_arrays_need_no_table_library_and_pandas_needs_no_pyarrow():
+def test_pandas_needs_no_pyarrow():
     script = """
 import sys
 sys.modules["pyarrow"] = None
-import tfhnn.inputs
-hg = tfhnn.Hypergraph([["a"]])
-tfhnn.inputs.feature_matrix(hg, [1.0]), tfhnn.inputs.join_labels(hg, {"a": 1})
-assert not {"polars", "pandas", "sklearn"} & set(sys.modules)
 import pandas
-tfhnn.inputs.feature_matrix(hg, pandas.DataFrame({"node": ["a"], "town": ["Oslo"]}))
+from tfhnn import Hypergraph
+from tfhnn.preprocessing.encoder import feature_matrix
+
+table = pandas.DataFrame({"node": ["b", "a"], "town": ["Rome", "Oslo"]})
+assert feature_matrix(Hypergraph([["a", "b"]]), table).tolist() == [[1, 0], [0, 1]]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

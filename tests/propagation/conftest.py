@@ -1,16 +1,15 @@
 import numpy as np
 import pytest
 
-from tfhnn import propagate
-from tfhnn._runtime import jit
-from tfhnn.propagation import local, tiles
+from tfhnn import propagate, thresholds
+from tfhnn.propagation import tiles
 
 
 @pytest.fixture
 def kernel_always(monkeypatch):
     """Send even the smallest job to the compiled kernel, on every thread asked for."""
-    monkeypatch.setattr(local, "TINY", 0)
-    monkeypatch.setattr(jit, "WORK_PER_THREAD", 1)
+    monkeypatch.setattr(thresholds, "SCIPY_ADDITIONS", 0)
+    monkeypatch.setattr(thresholds, "WORK_PER_THREAD", 1)
     monkeypatch.setattr(tiles, "MEMBERSHIPS_PER_THREAD", 1)
 
 
@@ -19,7 +18,7 @@ def run(request, monkeypatch, tmp_path):
     """`propagate` by each route in turn, from a host matrix to a NumPy array."""
     route, options = request.param, {}
     if route == "scipy":
-        monkeypatch.setattr(local, "TINY", np.inf)
+        monkeypatch.setattr(thresholds, "SCIPY_ADDITIONS", np.inf)
     else:
         request.getfixturevalue("kernel_always")
     if route in ("kernel", "threads"):

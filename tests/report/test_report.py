@@ -7,6 +7,7 @@ import scipy.sparse as sp
 from sklearn.metrics import confusion_matrix, silhouette_score
 
 from tfhnn import Hypergraph, InputError, NodeClassifier
+from tfhnn.preprocessing.encoder import FeatureEncoder
 from tfhnn.report import write_report
 from tfhnn.report.projection import before_and_after
 
@@ -19,17 +20,21 @@ class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
         self.tags, self.attributes, self.rows, self.text = set(), set(), [], []
-        self.in_cell = False
+        self.links, self.in_cell = [], False
         self.feed(path.read_text("utf-8"))
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
         self.attributes |= {name for name, _ in attributes}
+        self.links += [value for name, value in attributes if name == "xlink:href"]
         if tag == "tr":
             self.rows.append([])
         if tag == "td":
             self.rows[-1].append("")
         self.in_cell = tag == "td"
+
+    def handle_endtag(self, tag):
+        self.in_cell = False
 
     def handle_data(self, data):
         self.text.append(data)
@@ -55,6 +60,7 @@ def test_the_page_shows_the_models_figures_and_escapes_text(tmp_path):
     page, summary = Page(tmp_path / "report.html"), model.summary_
     assert not page.tags & {"script", "link", "img", "iframe"}
     assert not page.attributes & {"src", "href"}
+    assert all(link.startswith("#") for link in page.links)  # charts reuse their own shapes
     assert {f"{summary.accuracy:.1%}", f"{summary.majority_accuracy:.1%}"} <= set(page.text)
     rows = [row for row in page.rows if row]
     shown = [[int(cell or 0) for cell in row] for row in rows[:3]]
@@ -81,7 +87,7 @@ def test_tiny_inputs(tmp_path, groups, X):
 
 def test_propagation_pulls_the_classes_apart_in_the_picture():
     hg, X, y = communities(120, 4)
-    before, after = before_and_after(hg, X, (), np.arange(120), 8, 0.0)
+    before, after = before_and_after(hg, X, FeatureEncoder.fit(hg, X), np.arange(120), 8, 0.0)
     assert silhouette_score(after, y) > silhouette_score(before, y) + 0.3
 
 

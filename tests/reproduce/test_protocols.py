@@ -5,20 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tfhnn.reproduce.fitting import Trial
-
 torch = pytest.importorskip("torch")
 
-from tfhnn import (
-    Hypergraph,
-    InputError,
-    datasets,  # noqa: E402
-)
-from tfhnn.reproduce import (
-    links,
-    nodes,  # noqa: E402
-)
-from tfhnn.reproduce.fitting import Hardware  # noqa: E402
+from tfhnn import Hypergraph, InputError, datasets  # noqa: E402
+from tfhnn.reproduce import links, nodes  # noqa: E402
+from tfhnn.reproduce.fitting import Hardware, Trial  # noqa: E402
 from tfhnn.reproduce.settings import default_settings  # noqa: E402
 
 CPU = Hardware(torch.device("cpu"), torch.float32)

@@ -6,19 +6,15 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from tfhnn.reproduce.fitting import build_network
-
 torch = pytest.importorskip("torch")
 
 from torch.nn import functional as F  # noqa: E402
 
 from tfhnn.nn.training import seeded  # noqa: E402
 from tfhnn.reproduce import catalogue  # noqa: E402
-from tfhnn.reproduce.rivals import (
-    RIVALS,
-    hypergcl,  # noqa: E402
-)
-from tfhnn.reproduce.rivals.aggregation import Sparse, chain
+from tfhnn.reproduce.fitting import build_network  # noqa: E402
+from tfhnn.reproduce.rivals import RIVALS, hypergcl  # noqa: E402
+from tfhnn.reproduce.rivals.aggregation import Sparse, chain  # noqa: E402
 
 N, WIDTH, OUTPUTS = 9, 6, 3
 # A repeated hyperedge, one with a single member, and node 8 in none.
