@@ -9,11 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
-from tfhnn._typing import StrPath
 from tfhnn.exceptions import InputError
 
 
-def check_writable(path: StrPath, *, folder: bool = False) -> None:
+def check_writable(path: str | os.PathLike[str], *, folder: bool = False) -> None:
     """Refuse an impossible destination, so that callers can fail before long work."""
     path = Path(path)
     if path.is_dir() and not folder:
@@ -44,7 +43,7 @@ def is_stream(path: Path) -> bool:
 
 
 @contextmanager
-def replacing(path: StrPath) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block succeeds."""
     check_writable(path)
     try:
