@@ -1,8 +1,13 @@
 """Dense float64 forms of the paper's equations, and random inputs to check against them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tfhnn import Hypergraph
+from tfhnn.model_selection.folds import Folds, Labels
+from tfhnn.model_selection.splitters import StratifiedSplitter
+from tfhnn.targets.classes import Classes
 
 
 def random_incidence(rng, n=None, m=None):
@@ -20,6 +25,20 @@ def random_case(seed):
     if seed % 3 == 0:
         H *= rng.uniform(0.1, 5, H.shape)
     return Hypergraph.from_incidence(H, weights=weights, weighted_members=True), H, weights
+
+
+def folds_of(y):
+    """Folds of the classes `y`. Their `labels.rows` are positions in it."""
+    target, codes = Classes.fit(y.tolist(), len(y))
+    labels = Labels(target, np.arange(len(y)), codes)
+    return Folds.split(labels, StratifiedSplitter(), np.random.default_rng(0))
+
+
+def relabelled(folds, chosen, values):
+    """The same folds, with other labels in some places."""
+    y = folds.labels.y.copy()
+    y[chosen] = values
+    return replace(folds, labels=replace(folds.labels, y=y))
 
 
 def dense_w(H, weights=1.0):

@@ -1,16 +1,18 @@
 import datetime
 import io
 import json
+import re
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+import scipy.sparse as sp
 
 import tfhnn
 from tfhnn import Hypergraph, InputError
-from tfhnn.persistence import archive
+from tfhnn.persistence import archive, state
 
 FIXTURES = Path(__file__).parent / "fixtures"
 KINDS = [
@@ -33,6 +35,33 @@ TABLE = pl.DataFrame(
     }
 )
 SHAPES = [Hypergraph([[i % k, i + 1] for i in range(n)]) for k in (1, 9) for n in range(3, 8)]
+
+
+def words():
+    """Sparse counts, which need LSA and the presence centroids. The ids are text."""
+    node, word = np.ogrid[:N, :270]
+    used = ((node * 7 + word * word + word) % 13 == 0) | ((word < 9) & (word % 3 == node % 3))
+    X = sp.csr_array((used | (word % N == node)) * (1 + (node + word) % 2), dtype=np.float32)
+    return HG, X, {node: "abc"[row % 3] for row, node in enumerate(HG.nodes[:40])}
+
+
+def trees():
+    """Three uneven classes that only a product of two columns tells apart."""
+    X = np.sin(np.arange(240)[:, None] ** 2 * np.sqrt([2, 3, 5, 7, 11, 13]))
+    y = np.where(X[:, 2] > 0.8, 2, X[:, 0] * X[:, 1] > 0)
+    hg = Hypergraph([[i, (i + 1) % 240, (i * 7 + 3) % 240] for i in range(240)], range(240))
+    return hg, X, dict(enumerate(y[:150].tolist()))
+
+
+def node_answers(model, hg, X):
+    """Also on fewer hyperedges, with the first ten nodes under new ids."""
+    ids = [*(f"new{i}" for i in range(10)), *hg.nodes[10:]]
+    other = Hypergraph.from_incidence(hg.incidence()[:, 5:], nodes=ids)
+    why, summary = model.explain(hg.nodes[-1]), model.summary_
+    explained = why.probability, why.evidence, why.own, *dict(why.hyperedges).values()
+    scores = summary.accuracy, summary.macro_f1, summary.features_only_accuracy
+    parts = model.predict_proba(), model.predict_proba(hg, X), model.predict_proba(other, X)
+    return np.concatenate([*map(np.ravel, parts), explained, scores])
 
 
 def fit(kind):
@@ -71,20 +100,96 @@ def test_round_trip(kind, tmp_path):
     assert np.array_equal(answers(loaded), answers(model))
 
 
-@pytest.mark.parametrize("version", range(1, archive.FORMAT_VERSION + 1))
-def test_every_format_version_still_opens(kind, version, form):
-    folder = FIXTURES / f"format-{version}"
-    expected = json.loads((folder / "answers.json").read_text())[kind]
-    assert np.allclose(answers(tfhnn.load(folder / f"{kind}.tfhnn")), expected, atol=1e-3)
+@pytest.fixture(params=["as it is", "saved again"])
+def reopen(request, tmp_path):
+    """Opens a file of format 1, and in the second case takes it through today's format."""
+
+    def load(name):
+        model = tfhnn.load(FIXTURES / f"format-1/{name}.tfhnn")
+        if request.param == "as it is":
+            return model
+        model.save(tmp_path / "again")
+        with zipfile.ZipFile(tmp_path / "again") as packed:
+            assert json.loads(packed.read("tfhnn.json"))["format"] == archive.FORMAT_VERSION
+        again = tfhnn.load(tmp_path / "again")
+        assert again.get_params() == model.get_params()
+        assert str(getattr(again, "summary_", None)) == str(getattr(model, "summary_", None))
+        return again
+
+    return load
 
 
-def test_a_saved_link_model_keeps_its_answers_on_its_trees_thresholds(form):
-    """Many figures equal a threshold exactly, so a change in their rounding would show."""
-    folder = FIXTURES / "format-1"
-    model = tfhnn.load(folder / "LinkPredictor-large.tfhnn")
+def test_format_1_opens_whole(kind, reopen):
+    model = reopen(kind)
+    expected = json.loads((FIXTURES / "format-1/answers.json").read_text())[kind]
+    assert np.allclose(answers(model), expected, atol=1e-3)
+    assert {f"{key}_" for key in STATE[kind].split()} <= vars(model).keys()
+
+
+@pytest.mark.parametrize(
+    ("inputs", "learner"), [(words, "words_presence_centroids"), (trees, "numeric_boosting")]
+)
+def test_format_1_keeps_its_learners(inputs, learner, reopen):
+    name, (hg, X, _) = f"NodeClassifier-{inputs.__name__}", inputs()
+    model, expected = reopen(name), np.load(FIXTURES / f"format-1/{name}.npy")
+    assert learner in model.pipeline_.graph.meta_learner.names
+    assert np.allclose(node_answers(model, hg, X), expected, atol=1e-4)
+
+
+def test_a_saved_link_model_keeps_its_answers_on_its_trees_thresholds(reopen):
+    """Many features equal a threshold exactly, so a change in their rounding would show."""
+    model = reopen("LinkPredictor-large")
     candidates = [(*group[1:], i % 240) for i, group in enumerate(model.hypergraph_.hyperedges * 2)]
-    expected = np.load(folder / "LinkPredictor-large.npy")
+    expected = np.load(FIXTURES / "format-1/LinkPredictor-large.npy")
     assert np.allclose(model.score_hyperedges(candidates), expected, atol=1e-4)
+
+
+# Saved files hold these names. To change or remove one takes a new format, and a migration.
+NODES = "target nodes encoder labelled predictions uninformed summary"
+NEURAL = "settings standardiser weights best_epoch n_epochs seconds_to_best seconds"
+STATE = {
+    "NodeClassifier": f"{NODES} pipeline known hypergraph soft_labels",
+    "TFHNNClassifier": f"{NODES} {NEURAL}",
+    "LinkPredictor": "hypergraph seed embeddings scorer ranker",
+    "TFHNNLinkPredictor": f"hypergraph seed {NEURAL} rows views",
+    "HypergraphClassifier": "target summary width embedding scaler kernel forest meta_learner",
+}
+PARTS = {
+    "base_model": "name feature learners",
+    "boosting": "trees width",
+    "category_column": "name categories",
+    "centroids": "weights bias",
+    "class_summary": "method settings skipped score baseline features_only rows truth predictions",
+    "classes": "classes prior",
+    "degree_gate": "mean spread low high",
+    "embedding": "scaler lsa",
+    "feature_encoder": "width columns flags_absent",
+    "featuriser": "weight_scale embedding propagation",
+    "hyperedge_scorer": "trees weights offset",
+    "kernel_ridge": "landmarks cosine gamma weights",
+    "lsa": "idf basis mean",
+    "meta_learner": "names weights bias offset",
+    "node_embeddings": "vectors words neighbours",
+    "number_column": "name precise fill flags_empty",
+    "pipeline": "featuriser own gate graph",
+    "presence_centroids": "weights bias",
+    "propagation": "n_hops alpha weigh_members",
+    "random_forest": "trees prior",
+    "scaler": "columns centre scale mean factor basis",
+    "stack": "models meta_learner",
+    "standardiser": "seed columns mean spread",
+    "summary": "method settings skipped score baseline features_only rows truth predictions",
+    "text_column": "name words",
+    "trees": "text",
+}
+
+
+def test_tags_and_keys_are_stable():
+    for kind, keys in STATE.items():  # importing a model registers its parts
+        assert set(getattr(tfhnn, kind)._state) == set(keys.split()), kind
+    ours = {tag: part for tag, part in state.PARTS.items() if part[0].__module__[:6] == "tfhnn."}
+    found = {tag: set(keys) for tag, (_, keys) in ours.items()}
+    assert found == {tag: set(keys.split()) for tag, keys in PARTS.items()}
 
 
 def test_ids_and_labels_keep_their_types(tmp_path):
@@ -138,6 +243,18 @@ def test_a_model_packed_again_with_a_shorter_array_is_refused(kind, tmp_path):
                 continue  # the labelled nodes, which nothing else counts
             with pytest.raises(InputError, match="damaged"):
                 tfhnn.load(tmp_path / "m")
+
+
+@pytest.mark.parametrize("field", ["left_child", "right_child", "split_feature"])
+def test_trees_that_point_outside_themselves_are_refused(field, tmp_path):
+    """LightGBM follows such numbers with no check of its own."""
+    tfhnn.load(FIXTURES / "format-1/LinkPredictor-large.tfhnn").save(tmp_path / "whole")
+    with zipfile.ZipFile(tmp_path / "whole") as whole, zipfile.ZipFile(tmp_path / "m", "w") as out:
+        for name in whole.namelist():
+            pattern = rf"(?<={field}=)-?\d+".encode()
+            out.writestr(name, re.sub(pattern, b"1000000", whole.read(name), count=1))
+    with pytest.raises(InputError, match="damaged"):
+        tfhnn.load(tmp_path / "m")
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,10 @@
-from itertools import combinations
-
 import numpy as np
 import pytest
-import scipy.sparse as sp
 from sklearn.base import clone
-from sklearn.metrics import average_precision_score, roc_auc_score
 
 import tfhnn
 from tfhnn import Hypergraph, InputError, evaluate_links
-from tfhnn._runtime import jit
 from tfhnn.datasets import make_communities
-from tfhnn.links.index import Index
-from tfhnn.nn.deepset import auc
-from tfhnn.preprocessing.encoder import FeatureEncoder
 
 DATA = make_communities(300, 700, n_classes=30, n_features=30, mean_size=3, purity=0.95)
 HG = DATA.hypergraph
@@ -100,55 +92,13 @@ def test_the_papers_literal_set_up_runs():
     assert evaluate_links(model, HG, DATA.features).auc > 0.6
 
 
-def test_statistics_against_plain_sets(form):
-    index, groups = Index.build(HG, None, 0), [set(group) for group in HG.hyperedges]
-    candidates = HG.with_hyperedges([{*a, *b[:1]} for a, b in combinations(HG.hyperedges[:6], 2)])
-    for row, members in zip(describe(index, candidates), candidates.hyperedges, strict=True):
-        met = np.array([[any({u, v} <= g for g in groups) for v in members] for u in members])
-        cosines = index.spaces[0][list(members)] @ index.spaces[0][list(members)].T
-        others = ~np.eye(len(members), dtype=bool)
-        assert row[5] == pytest.approx(met[others].mean())
-        assert row[[23, 27]] == pytest.approx(
-            [cosines[others].mean(), cosines[others].max()], abs=1e-5
-        )
+def test_the_auc_that_stops_training_counts_ordered_pairs():
+    torch = pytest.importorskip("torch")
+    from tfhnn.nn.deepset import auc
 
-
-def test_shortlists_against_matrix_products(form):
-    hg = HG.select(HG.sizes > 1)
-    H, partials = hg.incidence().toarray(), hg.with_hyperedges([[4], [7, 90], [1, 2, 3]])
-    nodes, figures = shortlists(Index.build(hg, None, 0), partials, 50)
-    for listed, figure, group in zip(nodes, figures, map(list, partials.hyperedges), strict=True):
-        ties = H @ ((1 / hg.degrees[group]) @ H[group] * H[group].sum(0) / (hg.sizes - 1))
-        assert np.allclose(figure[:, 0], np.log1p(1000 * ties[listed] / len(group)), atol=1e-4)
-        assert set(np.flatnonzero(ties)) - set(group) <= set(listed)
-
-
-def test_both_forms_give_the_same_figures(monkeypatch):
-    rng = np.random.default_rng(0)
-    hg = HG.select(HG.sizes > 1)
-    hg = hg.reweighted(weights=rng.uniform(0.5, 3, hg.n_hyperedges))
-    words = sp.csr_array(rng.random((300, 400)) < 0.05, dtype=np.float32)
-    index = Index.build(hg, Traits.fit(words, FeatureEncoder(400), rng), 0)
-    groups = hg.with_hyperedges(
-        rng.choice(300, n, replace=False) for n in (2, 3, 4, 9, 14, 70, 299)
-    )
-    results = []
-    for plain in (True, False):
-        monkeypatch.setattr(jit, "spared", lambda work, plain=plain: plain)
-        # Past 64 members, the kernel only estimates how many of them a node has met.
-        nodes, figures = shortlists(index, groups.select([0, 1, 2, 3, 4, 6]), 100)
-        order = nodes.argsort(1)[..., None]
-        listed = np.sort(nodes), np.take_along_axis(figures, order, 1)[:-1]
-        results.append([describe(index, groups), *listed])
-    for plain, compiled in zip(*results, strict=True):
-        assert np.allclose(plain, compiled, atol=1e-5)
-
-
-def test_metrics_against_scikit_learn():
     real, fake = np.random.default_rng(0).integers(3, 12, 40), np.arange(90) % 9
-    truth = np.arange(130) < 40, np.append(real, fake)
-    assert auc(real, fake) == pytest.approx(roc_auc_score(*truth))
-    assert average_precision(real, fake) == pytest.approx(average_precision_score(*truth))
+    expected = np.mean((1 + np.sign(real[:, None] - fake)) / 2)
+    assert auc(torch.tensor(real), torch.tensor(fake)) == pytest.approx(expected)
 
 
 def test_real_data(public):

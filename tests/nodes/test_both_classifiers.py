@@ -12,9 +12,8 @@ from sklearn.metrics import f1_score
 from sklearn.utils.validation import check_is_fitted
 
 import tfhnn
-from tfhnn import Hypergraph, InputError
+from tfhnn import Hypergraph, InputError, thresholds
 from tfhnn.datasets import make_communities, split
-from tfhnn.features import matrices
 
 DATA = make_communities(800, 1600, purity=0.8)
 HG, X, Y = DATA.hypergraph, DATA.features, DATA.labels
@@ -110,7 +109,7 @@ def test_the_smallest_problems(model, groups, features):
 
 def test_features_too_large_for_memory_give_the_same(model, monkeypatch):
     expected = model.fit(HG, X, LABELS).predict_proba()
-    monkeypatch.setattr(matrices, "IN_MEMORY_CELLS", 0)
+    monkeypatch.setattr(thresholds, "IN_MEMORY_CELLS", 0)
     assert np.allclose(model.fit(HG, X, LABELS).predict_proba(), expected, atol=1e-4)
 
 

@@ -8,9 +8,9 @@ import scipy.sparse as sp
 from reference import dense_w, random_case
 from sklearn.metrics import roc_auc_score
 
-from tfhnn import Hypergraph, NodeClassifier, estimate_member_weights
+from tfhnn import Hypergraph, NodeClassifier, estimate_member_weights, thresholds
 from tfhnn.datasets import Dataset, make_communities, split
-from tfhnn.model_selection.folds import Folds, Labels
+from tfhnn.features.member_weights import SHARPNESS, weigh_members
 from tfhnn.nodes.explanation import split_evidence
 
 RANDOM_GROUPS = make_communities(1200, 1200, purity=0).hypergraph
@@ -35,19 +35,33 @@ def test_shuffled_labels_give_chance_in_the_estimate_too(shape, with_features):
     assert model.summary_.accuracy == pytest.approx(1 / len(model.classes_), abs=0.05)
 
 
-def test_a_label_never_reaches_its_own_opinions():
+def test_the_summary_says_what_was_skipped():
     data = make_communities()
-    folds, order = Folds.deal(data.labels, 4, np.random.default_rng(0))
-    around, part = Neighbourhood(data.hypergraph, folds.shares), folds.parts[2]
-    changed = folds.y.copy()
-    changed[part] = np.roll(changed[part], 1)
-    before, after = (
-        _held_out_opinions(around, Labels(order, y), folds, None, Sources(data.hypergraph))
-        for y in (folds.y, changed)
-    )
-    for name in before:
-        assert np.array_equal(before[name][part], after[name][part])
-        assert not np.array_equal(before[name], after[name])
+    arguments = data.hypergraph, data.features, data.labels_of(np.arange(30))
+    summary = NodeClassifier().fit(*arguments).summary_
+    assert summary.skipped["numeric_boosting"] == "fewer than 40 labels"
+    assert summary.skipped["member weights"] == "fewer than 500 labels"
+    for step, why in summary.skipped.items():
+        assert f"Skipped {step}: {why}" in str(summary).splitlines()
+    used = set(summary.settings["learners"].split(" + "))
+    kinds = [f"{f}_{kind}" for f in ("own", "propagated") for kind in ("centroids", "kernel_ridge")]
+    assert all((name in used) != (name in summary.skipped) for name in kinds)
+
+
+def test_the_summary_says_what_size_made_it_skip(monkeypatch):
+    data = make_communities()
+    arguments = data.hypergraph, data.features, data.labels_of(np.arange(550))
+    assert not {"labels", "member weights"} & {*NodeClassifier().fit(*arguments).summary_.skipped}
+    for name, value in {"LEARNER_ROWS": 300, "HELD_OUT_ROWS": 200, "IN_MEMORY_CELLS": 0}.items():
+        monkeypatch.setattr(thresholds, name, value)
+    skipped = NodeClassifier().fit(*arguments).summary_.skipped
+    assert skipped["labels"] == "learners read 300 of them"
+    assert skipped["member weights"] == "the features are not in memory"
+
+
+def test_nothing_is_skipped_where_there_are_no_features():
+    summary = fitted(replace(make_communities(), features=None))[0].summary_
+    assert summary.skipped == {} and "Skipped" not in str(summary)
 
 
 def test_validation_labels_are_not_learnt_from():
@@ -94,7 +108,7 @@ def unlike_pairs():
     return Dataset("unlike", Hypergraph(pairs, range(600)), None, y)
 
 
-def test_fellows_that_differ():
+def test_comembers_that_differ():
     assert fitted(unlike_pairs())[2] > 0.95
 
 
@@ -159,10 +173,8 @@ def test_the_top_hyperedge_matters_more_than_a_random_one(data):
     assert top > 1.5 * abs(random)
 
 
-def test_estimated_weights_match_a_direct_computation(form):
+def test_estimated_weights_match_a_direct_computation():
     hg, H, weights = random_case(1)
-    from tfhnn.features.member_weights import SHARPNESS
-
     X = np.random.default_rng(0).normal(size=(len(H), 5))
     X /= np.linalg.norm(X, axis=1, keepdims=True)
     means, cosines = (weights / np.maximum(H.sum(0), 1))[:, None] * (H.T @ X), []
@@ -172,7 +184,7 @@ def test_estimated_weights_match_a_direct_computation(form):
         rest = profiles.sum(0) - profiles
         cosines += [*(profiles * rest).sum(1) / (np.linalg.norm(rest, axis=1) + 1e-9)]
     expected = np.exp(SHARPNESS * np.array(cosines))
-    assert np.allclose(by_agreement(hg, X).member_weights, expected / expected.mean(), rtol=1e-3)
+    assert np.allclose(weigh_members(hg, X).member_weights, expected / expected.mean(), rtol=1e-3)
 
 
 def test_estimated_weights_find_false_members(public):
