@@ -62,7 +62,7 @@ _AXES = {
     "Centroids": "weights:wSC bias:SC",
     "KernelRidge": "landmarks:l weights:lSC",
     "Boosting": "serving:S shares:C",
-    "Forest": "roots:t depths:t outputs:t feature:n threshold:n children:n value:n",
+    "Forest": "base:C roots:t depths:t outputs:t feature:n threshold:n children:n value:n",
     "Blend": "names:o weights:og bias:gC shares:C",
     "Traits": "vectors:N",
 }

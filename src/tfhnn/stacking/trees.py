@@ -4,6 +4,7 @@ Each call takes one thread, and ours share out the work. OpenMP's would hang aft
 against each other when two fits run at once.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cached_property, partial
 from types import ModuleType
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from tfhnn._runtime.threads import over_ranges, with_openmp
-from tfhnn._typing import Dense, Doubles
+from tfhnn._typing import Dense, Doubles, Indices
 from tfhnn.exceptions import MissingExtraError
 from tfhnn.persistence.state import State, stored
 
@@ -26,6 +27,19 @@ _QUIET: State = {"num_threads": 1, "verbose": -1, "force_col_wise": True}
 @dataclass(frozen=True)
 class Trees:
     text: str
+
+    def __post_init__(self) -> None:
+        # LightGBM checks no bounds, and the text may come from a file.
+        def numbers(name: str) -> Indices:
+            return np.fromstring(" ".join(re.findall(f"\n{name}=(.*)", self.text)), int, sep=" ")
+
+        sizes, features = numbers("num_leaves") - 1, numbers("split_feature")
+        end, own = np.repeat(sizes, sizes), np.concatenate([[], *map(np.arange, sizes)])
+        child = np.stack([numbers("left_child"), numbers("right_child")])
+        inside = np.where(child < 0, ~child <= end, (own < child) & (child < end))
+        inside &= (features >= 0) & (features <= numbers("max_feature_idx"))
+        if not inside.all() or numbers("num_class").min() < 1:
+            raise ValueError("inconsistent trees")
 
     @classmethod
     def boost(cls, X: Dense, y: np.ndarray, settings: State, start: Dense | None = None) -> Self:
