@@ -41,12 +41,10 @@ def from_hypernetx(H: Any) -> Hypergraph:
     cells = H.incidences.to_dataframe
     groups, members = (cells.index.get_level_values(level).tolist() for level in (0, 1))
     where = nodes.positions(members), edges.positions(groups)
+    matrix = sp.coo_array((cells["weight"].to_numpy(float), where), (nodes.n_nodes, edges.n_nodes))
+    weights = H.edges.to_dataframe["weight"].astype(float).to_dict()
     return Hypergraph.from_incidence(
-        sp.coo_array((cells["weight"].to_numpy(float), where), (nodes.n_nodes, edges.n_nodes)),
-        nodes=nodes.nodes,
-        weights=H.edges.to_dataframe["weight"].astype(float).to_dict(),
-        hyperedge_ids=edges.nodes,
-        weighted_members=True,
+        matrix, nodes=nodes.nodes, weights=weights, hyperedge_ids=edges.nodes, weighted_members=True
     )
 
 

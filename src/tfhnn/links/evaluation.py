@@ -54,11 +54,7 @@ def evaluate_links(
     partials, answers = leave_one_out(completed, rng)
     lists = np.vstack([nodes for nodes, _ in model._completions(partials, N_CANDIDATES)])
     ranks = 1 + np.nonzero(lists == answers[:, None])[1]
-    return LinkScores(
-        float(roc_auc_score(truth, scores)),
-        float(average_precision_score(truth, scores)),
-        float(np.sum(ranks <= 10) / len(answers)),
-        float(np.sum(1 / ranks) / len(answers)),
-        seen.n_hyperedges,
-        held_out.n_hyperedges,
-    )
+    auc, precision = roc_auc_score(truth, scores), average_precision_score(truth, scores)
+    hits, mrr = np.sum(ranks <= 10) / len(answers), np.sum(1 / ranks) / len(answers)
+    shares = float(auc), float(precision), float(hits), float(mrr)
+    return LinkScores(*shares, seen.n_hyperedges, held_out.n_hyperedges)

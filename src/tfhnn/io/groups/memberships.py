@@ -29,12 +29,12 @@ def assemble(rows: pl.DataFrame) -> Hypergraph:
         given = rows["weight"].is_not_null().to_numpy() & (group_codes >= 0)
         weights[group_codes[given]] = rows["weight"].to_numpy()[given]
     where = node_codes[both], group_codes[both]
-    return Hypergraph.from_incidence(
+    H, weighted = (
         sp.coo_array((entries[both], where), (len(nodes), len(groups))),
-        nodes=nodes,
-        weights=weights,
-        hyperedge_ids=groups,
-        weighted_members="member_weight" in rows,
+        "member_weight" in rows,
+    )
+    return Hypergraph.from_incidence(
+        H, nodes=nodes, weights=weights, hyperedge_ids=groups, weighted_members=weighted
     )
 
 

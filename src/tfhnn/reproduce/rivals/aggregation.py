@@ -70,13 +70,9 @@ class _Product(torch.autograd.Function):
 
 
 def _gather(x: Tensor, index: Tensor, offsets: Tensor, values: Tensor) -> Tensor:
+    x, values = x.detach().contiguous(), values.detach()
     return F.embedding_bag(
-        index,
-        x.detach().contiguous(),
-        offsets,
-        mode="sum",
-        per_sample_weights=values.detach(),
-        include_last_offset=True,
+        index, x, offsets, mode="sum", per_sample_weights=values, include_last_offset=True
     )
 
 
