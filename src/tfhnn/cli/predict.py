@@ -26,7 +26,7 @@ def run(args: Namespace) -> None:
     elif isinstance(model, tfhnn.HypergraphClassifier):
         graphs.predict(model, args)
     else:
-        raise InputError(f"{args.saved} is a link model. Use it with `tfhnn link`")
+        raise InputError(f"{args.saved} is no classifier. Use a link model with `tfhnn link`")
 
 
 def _label_nodes(model: Any, args: Namespace) -> None:

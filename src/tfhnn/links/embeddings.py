@@ -55,10 +55,8 @@ class NodeEmbeddings:
 
 
 def _cells(vectors: Dense, rows: Indices, rng: Generator) -> Iterator[Indices]:
-    """Halve the nodes along their principal axis until an exact search is quick.
-
-    On 41,000 nodes, that is 20 times faster than scikit-learn's exact search of all.
-    """
+    """Halve the nodes along their principal axis until an exact search is quick."""
+    # On 41,000 nodes, this is 20 times faster than scikit-learn's exact search of all.
     if len(rows) <= thresholds.EXACT_NEIGHBOURS:
         yield rows
         return

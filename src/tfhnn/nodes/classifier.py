@@ -76,7 +76,7 @@ class NodeClassifier(BaseClassifier, StackedEstimator):
         if k is not None:
             check_integer("k", k, 1)
         hg, proba = self.hypergraph_, self.predictions_
-        row = int(hg.positions([node])[0])
+        row = int(hg.positions([node], "Only the nodes of the fit can be explained")[0])
         label = int(proba[row].argmax())
         signals = np.zeros_like(proba) if self.soft_labels_ is None else self.soft_labels_.copy()
         signals[self.labelled_] = proba[self.labelled_]

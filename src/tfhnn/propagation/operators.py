@@ -42,10 +42,8 @@ class Operator:
         spread = (entries * self.left[self.members]).astype(dtype)
         gather = (entries * edge * self.right[self.members]).astype(dtype)
         shape = len(self.own), len(self.edge)
-        return (
-            sp.csc_array((spread, self.members, self.offsets), shape),
-            sp.csr_array((gather, self.members, self.offsets), shape[::-1]),
-        )
+        by_node = sp.csc_array((spread, self.members, self.offsets), shape)
+        return by_node, sp.csr_array((gather, self.members, self.offsets), shape[::-1])
 
     @cached_property
     def layout(self) -> Any:

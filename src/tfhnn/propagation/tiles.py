@@ -133,7 +133,6 @@ def _phases(layout: Layout, team_size: int) -> list[list[np.ndarray]]:
         return [[np.array([0, n_nodes, 0, n_edges, 0])]]
     starts = [first for first, _ in even_ranges(int(layout.offsets[-1]), team_size)]
     cuts = [*np.searchsorted(layout.offsets, np.array(starts, np.int32)), n_edges]
-    return [
-        [np.array([*nodes, 0, 0, 0]) for nodes in even_ranges(n_nodes, team_size)],
-        [np.array([0, 0, *edges, copy]) for copy, edges in enumerate(pairwise(cuts))],
-    ]
+    by_node = [np.array([*nodes, 0, 0, 0]) for nodes in even_ranges(n_nodes, team_size)]
+    by_edge = [np.array([0, 0, *edges, copy]) for copy, edges in enumerate(pairwise(cuts))]
+    return [by_node, by_edge]

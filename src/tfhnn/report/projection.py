@@ -1,7 +1,5 @@
 """Placing a sample of the nodes in the plane, before and after propagation."""
 
-from functools import partial
-
 import numpy as np
 from sklearn.manifold import TSNE
 
@@ -36,4 +34,4 @@ def _flattened(points: Dense) -> Dense:
     if points.shape[1] <= 2 or len(points) < 10 or not np.ptp(points, axis=0).any():
         return np.pad(points, ((0, 0), (0, 1)))[:, :2]
     tsne = TSNE(perplexity=min(25, len(points) / 3), max_iter=400, angle=0.8, random_state=0)
-    return with_openmp(partial(tsne.fit_transform, points))
+    return with_openmp(lambda: tsne.fit_transform(points))

@@ -75,12 +75,14 @@ def _boost(X: Dense, labels: Labels, settings: State) -> Trees:
     target, leaf = labels.target, int(np.clip(len(X) // (5 * labels.target.width), 3, 15))
     settings = settings | {"min_data_in_leaf": leaf, "lambda_l2": 0.3, "max_delta_step": 5}
     settings |= target.family.objective(target.width)
+    if "num_class" in settings:
+        return Trees.boost(X, labels.encoded.argmax(1), settings, target.offset)
     start = np.diff(target.offset) if settings["objective"] == "binary" else target.offset
-    return Trees.boost(X, labels.y, settings, start)
+    return Trees.boost(X, labels.encoded[:, -1], settings, start[-1:])
 
 
 def _padded(scores: Dense, width: int) -> Dense:
-    """Of two classes, LightGBM scores only the second, against the first."""
+    """With two classes or with numbers, LightGBM scores only the last output."""
     return np.pad(scores, ((0, 0), (width - scores.shape[1], 0)))
 
 

@@ -15,7 +15,8 @@ from tfhnn._typing import Block, Dense, Doubles, Indices
 from tfhnn.features.matrices import take
 from tfhnn.model_selection.folds import Folds
 from tfhnn.persistence.state import stored
-from tfhnn.stacking.learner import Learner
+from tfhnn.stacking.learner import Learner, Skipped
+from tfhnn.targets.families import Multinomial
 
 
 @stored("centroids", "weights", "bias")
@@ -26,9 +27,12 @@ class Centroids(Learner):
 
     @classmethod
     def fit(cls, X: Block, folds: Folds, *_: object) -> list[Self]:
+        if not isinstance(folds.labels.target.family, Multinomial):
+            raise Skipped("it needs classes")
+        y = folds.labels.encoded.argmax(1)
         X, n_classes, width = cls._inputs(X), folds.labels.target.width, X.shape[1]
-        counts = _seen_sums(np.ones((X.shape[0], 1)), folds, folds.labels.y, n_classes)
-        sums = _seen_sums(X, folds, folds.labels.y, n_classes)
+        counts = _seen_sums(np.ones((X.shape[0], 1)), folds, y, n_classes)
+        sums = _seen_sums(X, folds, y, n_classes)
         squares = _seen_sums(X * X, folds, 0, 1)
         total = np.maximum(counts.sum(1, keepdims=True), 1)
         mean = sums.sum(1, keepdims=True) / total
