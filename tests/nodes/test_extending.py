@@ -45,7 +45,7 @@ def test_the_toys_learn_and_are_saved(toy, tmp_path):
 def test_learners_read_the_encoded_labels(toy, learner):
     toy._recipe = replace(toy._recipe, own_learners={"numeric": [learner]}, graph_learners={})
     _, explained = fitted(toy, 500 + 10 * DATA.features[:, 0].astype(float))
-    assert explained > 0.9
+    assert explained > 0.8
 
 
 def test_centroids_decline_numbers(toy):

@@ -6,7 +6,7 @@ Numba's `parallel=True` would abort when entered from two threads, and die after
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -33,8 +33,8 @@ def threads_for(cost: float) -> int:
 
 @contextmanager
 def threaded_map(n_threads: int) -> Iterator[Callable[..., Iterable[Any]]]:
-    with ThreadPoolExecutor(n_threads) as pool:
-        yield map if n_threads == 1 else pool.map
+    with ThreadPoolExecutor(n_threads) if n_threads > 1 else nullcontext() as pool:
+        yield pool.map if pool else map
 
 
 def even_ranges(total: int, count: int) -> list[tuple[int, int]]:

@@ -11,8 +11,6 @@ messages to it. Several threads may share a hop, each with its own copy of `pend
 Nothing here checks bounds. Unsigned indices spare Numba's test for negative ones.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy import uint64 as unsigned
 
@@ -21,26 +19,17 @@ from tfhnn._runtime.simd import add, is_zero, load, prefetch, scale, store, zero
 from tfhnn.propagation.layout import AHEAD, Layout
 
 Lanes = tuple[int, ...]
+# Python passes plain tuples, since Numba is slow to find the type of a named one.
+# A tile is: its first column, the count of columns, source, previous, current, pending and lanes.
+Tile = tuple[int, int, np.ndarray, np.ndarray, np.ndarray, np.ndarray, Lanes]
 
 TURN = 512  # hyperedges between two turns of the pass over the nodes
 RUN = 256  # a long sum is made of runs, or float32 would lose digits on huge hyperedges
 
 
-class Tile(NamedTuple):
-    """`n_columns` columns from `column` on, and the buffers of one step."""
-
-    column: int
-    n_columns: int
-    source: np.ndarray
-    previous: np.ndarray
-    current: np.ndarray
-    pending: np.ndarray
-    lanes: Lanes
-
-
 @kernel
 def sweep(
-    share: np.ndarray, layout: Layout, X: np.ndarray, is_first: bool, step: np.ndarray, tile: Tile
+    share: np.ndarray, fields: tuple, X: np.ndarray, is_first: bool, step: np.ndarray, tile: Tile
 ) -> bool:
     """Start `step` on a range of nodes, and exchange over a range of hyperedges.
 
@@ -48,7 +37,8 @@ def sweep(
     that a row is still in cache for its first hyperedge. Says if what it read of X was finite.
     """
     done, last_node, start, last_edge, copy = share[0], share[1], share[2], share[3], share[4]
-    current, pending, finite = tile.current, tile.pending[copy], True
+    _, _, _, _, current, pending, lanes = tile
+    layout, finite = Layout(*fields), True
     while done < last_node or start < last_edge:
         stop = min(start + TURN, last_edge)
         due = last_node if stop == last_edge else min(layout.met[stop], last_node)
@@ -57,7 +47,7 @@ def sweep(
         else:
             advance(done, due, layout.scalings, step, tile)
         by_edge = layout.offsets[start : stop + 1], layout.members, layout.member_weights
-        exchange(*by_edge, layout.edge[start:stop], step[0], current, pending, tile.lanes)
+        exchange(*by_edge, layout.edge[start:stop], step[0], current, pending[copy], lanes)
         done, start = due, stop
     return finite
 
@@ -159,9 +149,10 @@ def keep(nodes: np.ndarray, X: np.ndarray, out: np.ndarray) -> bool:
 
 
 @kernel
-def write(share: np.ndarray, layout: Layout, out: np.ndarray, tile: Tile) -> None:
+def write(share: np.ndarray, fields: tuple, out: np.ndarray, tile: Tile) -> None:
     """Finish the last step, for a `share` of the nodes, into the tile's columns of `out`."""
     column, count, _, _, _, pending, lanes = tile
+    layout = Layout(*fields)
     nodes, width, stride = layout.nodes, len(lanes), pending.shape[1]
     for i in range(share[0], share[1]):
         at, node = i * width, np.int64(nodes[i])

@@ -103,7 +103,7 @@ def _run_columns(
     start, steps = schedule[0, 3], schedule[1:].copy()
     steps[0, :2] = start * steps[0, 0], start * steps[0, 1] + steps[0, 3]
     steps[1:2, 2] *= start
-    finite = True
+    fields, finite = tuple(layout), True
     with threaded_map(plan.team_size) as spread:
 
         def on_shares(
@@ -118,11 +118,11 @@ def _run_columns(
             lanes, previous = (0,) * (size // X.itemsize), source
             for number, step in enumerate(steps):
                 current = later if number else source
-                tile = kernels.Tile(column, count, source, previous, current, pending, lanes)
+                tile = column, count, source, previous, current, pending, lanes
                 for shares in phases:
-                    finite &= on_shares(kernels.sweep, shares, layout, X, not number, step, tile)
+                    finite &= on_shares(kernels.sweep, shares, fields, X, not number, step, tile)
                 previous = current
-            on_shares(kernels.write, phases[0], layout, out, tile)
+            on_shares(kernels.write, phases[0], fields, out, tile)
     return finite
 
 

@@ -78,7 +78,7 @@ def _boost(X: Dense, labels: Labels, settings: State) -> Trees:
     if "num_class" in settings:
         return Trees.boost(X, labels.encoded.argmax(1), settings, target.offset)
     start = np.diff(target.offset) if settings["objective"] == "binary" else target.offset
-    return Trees.boost(X, labels.encoded[:, -1], settings, start[-1:])
+    return Trees.boost(X, labels.encoded[:, -1].copy(), settings, start[-1:])
 
 
 def _padded(scores: Dense, width: int) -> Dense:
