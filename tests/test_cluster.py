@@ -60,6 +60,16 @@ def test_classifiers_give_the_local_result(client, paper):
     assert np.allclose(model.predict_proba(HG, held), expected, atol=5e-3)
 
 
+@pytest.mark.parametrize("several", [False, True])
+def test_numbers_and_several_labels_give_the_local_result(client, several):
+    hg, held = HG.with_kinds(np.arange(1500) % 2), da.from_array(X, chunks=(300, 32))
+    labels = {i: [y, 9][: 1 + i % 2] if several else y + X[i, 5] for i, y in LABELS.items()}
+    model = tfhnn.NodeClassifier() if several else tfhnn.NodeRegressor()
+    expected = model.fit(hg, X, labels).predictions_
+    assert np.allclose(model.fit(hg, held, labels).predictions_, expected, atol=5e-3)
+    assert np.allclose(model.infer(hg, held)[0], expected, atol=5e-3)
+
+
 def test_the_commands_take_a_scheduler(client, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tfhnn.write_hypergraph(HG, "groups.csv")

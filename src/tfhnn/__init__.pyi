@@ -18,6 +18,7 @@ from .links.sampling import sample_negatives as sample_negatives
 from .links.sampling import split_hyperedges as split_hyperedges
 from .nodes.classifier import NodeClassifier as NodeClassifier
 from .nodes.paper import TFHNNClassifier as TFHNNClassifier
+from .nodes.regressor import NodeRegressor as NodeRegressor
 from .persistence.archive import load as load
 from .propagation import propagate as propagate
 

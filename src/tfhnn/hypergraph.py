@@ -1,11 +1,12 @@
 """The hypergraph: an immutable value made of index arrays, weights and ids."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, pairwise
 from numbers import Integral
-from typing import Any, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -25,6 +26,16 @@ class RowNumbers(tuple[int, ...]):
     """Ids that only count a table's rows, and so mean other nodes in another table."""
 
 
+class Coded(NamedTuple):
+    """Kinds as positions in `names`, which spares spelling out millions of them."""
+
+    names: Sequence[str]
+    codes: Indices
+
+
+Kinds = Iterable[Hashable] | Mapping[Any, Hashable] | Coded | None
+
+
 class Hypergraph:
     """Nodes, and groups of nodes called hyperedges.
 
@@ -40,6 +51,8 @@ class Hypergraph:
         appearance.
     weights : array-like of shape (n_hyperedges,), optional
         Finite and not negative. A weight of 3 equals three copies of the hyperedge.
+    kinds : iterable of str, optional
+        What sort of group each hyperedge is, such as "cast" or "director". Models keep them apart.
 
     Attributes
     ----------
@@ -49,6 +62,10 @@ class Hypergraph:
         ascend.
     weights : ndarray of shape (n_hyperedges,)
     member_weights : ndarray of shape (n_memberships,), or None when all are 1
+    kind_names : tuple of str
+        The distinct kinds, sorted. Empty if none were given.
+    kind_codes : ndarray of int32, or None
+        Each hyperedge's position in `kind_names`.
 
     Examples
     --------
@@ -65,12 +82,16 @@ class Hypergraph:
     members: NDArray[np.int32]
     weights: Doubles
     member_weights: Doubles | None
+    kind_names: tuple[str, ...]
+    kind_codes: NDArray[np.int32] | None
 
     def __init__(
         self,
         hyperedges: Iterable[Iterable[Hashable]] | Mapping[Any, Iterable[Hashable]],
         nodes: Iterable[Hashable] | None = None,
         weights: ArrayLike | None = None,
+        *,
+        kinds: Kinds = None,
     ) -> None:
         ids = None
         if isinstance(hyperedges := _keyed(hyperedges), Mapping):
@@ -78,7 +99,7 @@ class Hypergraph:
         flat, offsets = _flatten(hyperedges)
         vars(self)["nodes"] = _default_order(flat) if nodes is None else _as_ids(nodes, "nodes")
         members = self.positions(flat, "List every member in `nodes`, or leave `nodes` out")
-        self._fill(self._rows(offsets, members), weights, ids)
+        self._fill(self._rows(offsets, members), weights, ids, kinds)
 
     @classmethod
     def from_incidence(
@@ -89,6 +110,7 @@ class Hypergraph:
         weights: ArrayLike | None = None,
         hyperedge_ids: Iterable[Hashable] | None = None,
         weighted_members: bool = False,
+        kinds: Kinds = None,
     ) -> Self:
         """Build from an incidence matrix, whose entries that are not zero are the memberships.
 
@@ -100,6 +122,7 @@ class Hypergraph:
         weights : array-like of shape (n_hyperedges,), optional
         weighted_members : bool, default False
             Keep the entries as a weight for each member, such as a quantity in a basket.
+        kinds : iterable of str, optional
         """
         H = H if sp.issparse(H) else np.asarray(H)
         if H.ndim != 2 or H.dtype.kind not in "biuf":
@@ -111,21 +134,23 @@ class Hypergraph:
         if self.n_nodes != H.shape[0]:
             raise InputError(f"`nodes` has {self.n_nodes} ids, but there are {H.shape[0]} rows")
         by_edge = by_edge.astype(np.float64 if weighted_members else bool, copy=False)
-        self._fill(by_edge, weights, hyperedge_ids)
+        self._fill(by_edge, weights, hyperedge_ids, kinds)
         return self
 
     def _rows(self, offsets: ArrayLike, members: ArrayLike) -> sp.csr_array:
         shape = np.size(offsets) - 1, self.n_nodes
         return sp.csr_array((np.ones(np.size(members), bool), members, offsets), shape, copy=True)
 
-    def _sibling(self, by_edge: sp.csr_array, weights: object = None, ids: Any = None) -> Self:
+    def _sibling(
+        self, by_edge: sp.csr_array, weights: object = None, ids: Any = None, kinds: Kinds = None
+    ) -> Self:
         """Other hyperedges on these nodes, which need no second check or index."""
         sibling = self.__new__(type(self))
         vars(sibling).update({k: v for k, v in vars(self).items() if k in ("nodes", "_position")})
-        sibling._fill(by_edge, weights, ids)
+        sibling._fill(by_edge, weights, ids, kinds)
         return sibling
 
-    def _fill(self, by_edge: sp.csr_array, weights: object, ids: Iterable[Hashable] | None) -> None:
+    def _fill(self, by_edge: sp.csr_array, weights: object, ids: Any, kinds: Kinds) -> None:
         by_edge.sum_duplicates()
         by_edge.eliminate_zeros()
         if max(by_edge.nnz, *by_edge.shape) > MAX_SIZE:
@@ -135,7 +160,9 @@ class Hypergraph:
         if isinstance(weights := _keyed(weights), Mapping):
             weights = [weights.get(name) for name in ids]
         weights = _check_weights(np.ones(count) if weights is None else weights, "weights")
-        for name, shape in (("weights", weights.shape), ("hyperedge_ids", (len(ids),))):
+        names, codes = ((), None) if kinds is None else _as_kinds(kinds, ids)
+        shapes = {"weights": weights.shape, "hyperedge_ids": (len(ids),)}
+        for name, shape in (shapes | ({} if codes is None else {"kinds": codes.shape})).items():
             if shape != (count,):
                 raise InputError(f"`{name}` has shape {shape}. Give one for each of {count} groups")
         state = {
@@ -144,6 +171,8 @@ class Hypergraph:
             "members": by_edge.indices.astype(np.int32, copy=False),
             "weights": weights.astype(np.float64),
             "member_weights": None if (by_edge.data == 1).all() else by_edge.data,
+            "kind_names": names,
+            "kind_codes": codes,
         }
         self.__setstate__(state)
 
@@ -160,8 +189,9 @@ class Hypergraph:
     __delattr__ = __setattr__
 
     def __repr__(self) -> str:
+        kinds = f" of {len(self.kind_names):,} kinds" * (len(self.kind_names) > 1)
         return (
-            f"Hypergraph({self.n_nodes:,} nodes, {self.n_hyperedges:,} hyperedges, "
+            f"Hypergraph({self.n_nodes:,} nodes, {self.n_hyperedges:,} hyperedges{kinds}, "
             f"{self.n_memberships:,} memberships)"
         )
 
@@ -192,6 +222,15 @@ class Hypergraph:
         """The members of each hyperedge, as ids."""
         flat = tuple(map(self.nodes.__getitem__, self.members.tolist()))
         return [flat[start:stop] for start, stop in pairwise(self.offsets.tolist())]
+
+    @property
+    def kinds(self) -> tuple[str, ...] | None:
+        """The kind of each hyperedge, if any were given."""
+        codes = self.kind_codes
+        return None if codes is None else tuple(map(self.kind_names.__getitem__, codes.tolist()))
+
+    def _coded(self, kept: Indices | slice = slice(None)) -> "Coded | None":
+        return None if self.kind_codes is None else Coded(self.kind_names, self.kind_codes[kept])
 
     def incidence(self, dtype: DTypeLike = np.float64) -> sp.csc_array:
         """The matrix ``H`` of shape (n_nodes, n_hyperedges). Its entries are the member weights."""
@@ -240,6 +279,7 @@ class Hypergraph:
 
     def _on_nodes(self, nodes: Iterable[Hashable], H: sp.sparray) -> "Hypergraph":
         kept: dict[str, Any] = {"weights": self.weights, "hyperedge_ids": self.hyperedge_ids}
+        kept["kinds"] = self._coded()
         return Hypergraph.from_incidence(H, nodes=nodes, weighted_members=True, **kept)
 
     def reweighted(
@@ -252,9 +292,7 @@ class Hypergraph:
             if H.data.shape != self.members.shape:
                 raise InputError(f"give a member weight for each of {self.n_memberships:,} members")
         weights = self.weights if weights is None else weights
-        ids = self.hyperedge_ids
-        ids = ids if isinstance(ids, range) else Distinct(ids)
-        return self._sibling(H.T.astype(np.float64, copy=True), weights, ids)
+        return self._sibling(H.T.astype(np.float64, copy=True), weights, self._ids, self._coded())
 
     def select(self, hyperedges: ArrayLike) -> "Hypergraph":
         """The same nodes with some of the hyperedges, chosen by position or by a boolean mask."""
@@ -266,7 +304,24 @@ class Hypergraph:
             ids = kept.tolist()
             ids = Distinct(ids if numbered else map(self.hyperedge_ids.__getitem__, ids))
         by_edge = self.incidence(bool if self.member_weights is None else np.float64).T
-        return self._sibling(by_edge[kept], self.weights[kept], ids)
+        return self._sibling(by_edge[kept], self.weights[kept], ids, self._coded(kept))
+
+    def of_kind(self, *kinds: str) -> "Hypergraph":
+        """The same nodes with the hyperedges of these kinds."""
+        if self.kind_codes is None or not {*kinds} <= {*self.kind_names}:
+            found = f"Choose from {examples(self.kind_names, 12)}" if self.kind_names else ""
+            unknown = examples(kind for kind in kinds if kind not in self.kind_names)
+            raise InputError(f"no group is of the kind {unknown}. {found or 'Give them `kinds`'}")
+        return self.select(np.isin(self.kind_names, kinds)[self.kind_codes])
+
+    def with_kinds(self, kinds: Kinds) -> "Hypergraph":
+        """This hypergraph with other kinds. None makes all hyperedges alike."""
+        return self._sibling(self.incidence().T.copy(), self.weights, self._ids, kinds)
+
+    @property
+    def _ids(self) -> Sequence[Any]:
+        ids = self.hyperedge_ids
+        return ids if isinstance(ids, range) else Distinct(ids)
 
     def with_hyperedges(self, hyperedges: Iterable[Iterable[Hashable]]) -> "Hypergraph":
         """The same nodes with other hyperedges, given by id."""
@@ -349,6 +404,25 @@ def _as_ids(values: Any, name: str, repeats: bool = False) -> Sequence[Any]:
         twice = (value for value, count in Counter(ids).items() if count > 1)
         raise InputError(f"`{name}` lists {examples(twice)} more than once. Remove the repeats")
     return ids
+
+
+def _as_kinds(kinds: Any, ids: Sequence[Hashable]) -> Coded:
+    """Only the names in use, sorted, so that the order of the hyperedges has no effect."""
+    if not isinstance(kinds, Coded):
+        if isinstance(kinds := _keyed(kinds), Mapping):
+            kinds = [kinds.get(name) for name in ids]
+        if isinstance(kinds, str) or not isinstance(kinds, Iterable):
+            raise InputError(
+                f"`kinds` is {examples([kinds])}. Give a list, with one for each group"
+            )
+        kinds = list(kinds.tolist() if hasattr(kinds, "tolist") else kinds)
+        place = {kind: i for i, kind in enumerate(_as_ids(kinds, "kinds", repeats=True))}
+        if bad := [kind for kind in place if not isinstance(kind, str | Integral) or kind == ""]:
+            raise InputError(f"{examples(bad)} cannot be a kind. Give each group's kind a name")
+        kinds = Coded([*map(str, place)], np.fromiter(map(place.__getitem__, kinds), np.int32))
+    names = sorted({kinds.names[i] for i in np.flatnonzero(np.bincount(kinds.codes))})
+    places = np.array([bisect_left(names, name) for name in kinds.names], np.int32)
+    return Coded(tuple(names), places[kinds.codes])
 
 
 def _check_weights(values: object, name: str) -> np.ndarray:

@@ -17,17 +17,38 @@ COSINE_WIDTH = 32  # from this many columns on, a row's direction says more than
 MAX_FOLDS = 10  # each costs a propagation of the labels
 HELD_OUT_ROWS = 10_000  # more teach the meta-learner nothing new
 HELD_OUT_CELLS = 2 * 10**6  # rows x classes, which bounds the meta-learner's memory
+SHIFT_CHANCE = 1e-4  # class shares that differ from the validation's this rarely are no accident
 
 # Choosing the propagation
 SEARCH_ROWS = 10_000  # enough to tell the depths apart
 SEARCH_MARGIN = 3.0  # standard errors by which another setting must beat the usual one
 MEMBER_WEIGHT_LABELS = 500  # with fewer, no gain from member weights could be shown
 
+# Keeping kinds apart
+MAX_KINDS = 32  # each costs a propagation of the labels, so the smallest others are pooled
+SEPARATE_KINDS = 6  # the most helpful give base predictions of their own. More would add noise
+SEPARATE_SHARE = 0.08  # and so would one with a smaller share in the loss that all kinds save
+KIND_LABELS = 200  # fewer cannot weigh the kinds, but only tell whether each is of any use
+KIND_MARGIN = 2.5  # standard errors by which a kind must lower the loss
+AGREEMENT_MARGIN = 4.5  # or by which it must agree with the soft labels or with another kind
+
+# Describing a node's surroundings
+SPECTRAL_SHARE = 0.25  # with a larger share labelled, and features, the spectrum adds only cost
+SPECTRAL_NODES = 500_000  # past this, so few singular vectors say little, at great cost
+CONTEXT_LABELS = 300  # fewer cannot support a second stage
+CONTEXT_COLUMNS = 16  # numeric features that it follows to the co-members
+CONTEXT_CELLS = 2**26  # as far as their statistics for all nodes fit in these
+CONTEXT_SCORES = 96  # columns of base predictions that it reads
+CONTEXT_CLASSES = 16  # past this, few base predictions would fit in those columns
+CONTEXT_TRIAL_LABELS = 2000  # with fewer and wide features, trees wait for a sign from the ridge
+CONTEXT_GAIN = 0.003  # the share of the loss that a learner of that stage must save
+
 # Choosing the learners
 LEARNER_ROWS = 40_000  # labels that the learners read. Propagation uses all
 TRIAL_ROWS = 2000  # past twice this, learners first compete on this many, at a fortieth of the cost
 KEEP = 0.98  # below this share of a simpler learner's score, one only adds noise and cost
 EXACT_KERNEL_ROWS = 3400  # up to here the exact kernel is faster than its approximation
+LOGISTIC_WEIGHTS = 1500  # columns x classes. With more it is slow, and adds little to the kernel
 CLEAN_ERROR = 0.2  # only below this share of the targets' variance does a lighter penalty pay
 BOOSTING_LABELS = 40  # with fewer, a tree can hardly split
 BOOSTING_CLASSES = 64  # each class costs a tree a round
@@ -35,6 +56,7 @@ BOOSTING_TRIAL_ROWS = 8000  # enough for trees to find an interaction
 BOOSTING_GAIN = 0.02  # the share of the loss that those trees must save, or all would cost in vain
 
 # Links
+LINK_KINDS = 8  # each costs an index of all nodes, so the smallest others are pooled
 POSITIVES = 6000  # more hyperedges teach the scorer nothing new
 FEW_POSITIVES = 1200  # fewer teach more if each is hidden several times, in different company
 RANKER_QUERIES = 4000  # more teach the ranker nothing new

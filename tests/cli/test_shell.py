@@ -121,7 +121,7 @@ LABELS = "node,label\n" + "".join(f"n{i},{'ab'[i % 2]}\n" for i in range(30))
         ),
         (PAIRS, LABELS.replace(",a", ",-", 3)),
         (PAIRS, LABELS.replace(",a", ",A", 3)),
-        (PAIRS, LABELS.replace(",a", ",a|b", 3)),
+        (PAIRS, LABELS.replace(",a", ",c|d", 3)),
         (PAIRS, "node,label\n" + "".join(f"n{i},{i}.5\n" for i in range(30))),
         (PAIRS, LABELS.replace("label", "one,two").replace(",a", ",a,x").replace(",b", ",b,y")),
     ],

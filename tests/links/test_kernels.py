@@ -88,13 +88,13 @@ def plain_candidates(index, members, length):
 def test_hyperedge_features_against_dense_products(index):
     queries = WEIGHTED.with_hyperedges(QUERIES)
     expected = [plain_features(index, list(members)) for members in queries.hyperedges]
-    assert np.allclose(hyperedge_features(index, queries), expected, atol=1e-5)
+    assert np.allclose(hyperedge_features([index], queries), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("length", [100, 400])
 def test_candidates_against_dense_products(index, length):
     queries = WEIGHTED.with_hyperedges([[4], *QUERIES])
-    answers = zip(queries.hyperedges, *find_candidates(index, queries, length), strict=True)
+    answers = zip(queries.hyperedges, *find_candidates([index], queries, length), strict=True)
     for members, nodes, features in answers:
         expected_nodes, expected = plain_candidates(index, list(members), length)
         count = len(expected_nodes)
@@ -115,7 +115,7 @@ def test_hyperedge_features_against_plain_sets():
     index, groups = Index.build(HG, None, 0), [set(group) for group in HG.hyperedges]
     candidates = HG.with_hyperedges([{*a, *b[:1]} for a, b in combinations(HG.hyperedges[:6], 2)])
     for row, members in zip(
-        hyperedge_features(index, candidates), candidates.hyperedges, strict=True
+        hyperedge_features([index], candidates), candidates.hyperedges, strict=True
     ):
         met = np.array([[any({u, v} <= g for g in groups) for v in members] for u in members])
         cosines = index.spaces[0][list(members)] @ index.spaces[0][list(members)].T
@@ -129,7 +129,7 @@ def test_hyperedge_features_against_plain_sets():
 def test_every_tied_node_is_a_candidate():
     hg = HG.select(HG.sizes > 1)
     B, partials = hg.incidence().toarray(), hg.with_hyperedges([[4], [7, 90], [1, 2, 3]])
-    nodes, features = find_candidates(Index.build(hg, None, 0), partials, 50)
+    nodes, features = find_candidates([Index.build(hg, None, 0)], partials, 50)
     for listed, feature, group in zip(nodes, features, map(list, partials.hyperedges), strict=True):
         ties = B @ ((1 / hg.degrees[group]) @ B[group] * B[group].sum(0) / (hg.sizes - 1))
         assert np.allclose(feature[:, 0], np.log1p(1000 * ties[listed] / len(group)), atol=1e-4)

@@ -59,9 +59,9 @@ def test_the_summary_says_what_size_made_it_skip(monkeypatch):
     assert skipped["member weights"] == "the features are not in memory"
 
 
-def test_nothing_is_skipped_where_there_are_no_features():
+def test_no_learner_of_features_is_listed_where_there_are_no_features():
     summary = fitted(replace(make_communities(), features=None))[0].summary_
-    assert summary.skipped == {} and "Skipped" not in str(summary)
+    assert all(step.startswith("context_") for step in summary.skipped)
 
 
 def test_validation_labels_are_not_learnt_from():

@@ -48,7 +48,7 @@ def test_learners_read_the_encoded_labels(toy, learner):
     assert explained > 0.8
 
 
-def test_centroids_decline_numbers(toy):
+def test_a_learner_that_does_not_suit_the_target_is_passed_over(toy):
     toy._recipe = replace(toy._recipe, own_learners={"own": [Centroids]})
     model, _ = fitted(toy, 500 + 10.0 * DATA.labels)
-    assert model.summary_.skipped["own_centroids"] == "it needs classes"
+    assert model.pipeline_.own is None and "own_centroids" not in str(model.summary_)

@@ -53,7 +53,9 @@ def test_whole_numbers_find_nodes_that_were_read_as_text():
         (pd.Series([1, 2, 3]), "only counts rows"),
         (pl.DataFrame({"node": ["a", "a"], "label": [1, 2]}), "1 in row 0 and 2 in row 1"),
         (pl.DataFrame({"node": ["a"], "u": [1], "v": [1]}), "Name it `label`"),
-        (np.eye(3), "one label"),
+        (np.ones((3, 2, 2)), "no list of labels"),
+        ({"a": ["x", None]}, "no list of labels"),
+        ({"a": {"x": 1}}, "no label"),
         ("labels.csv", "read_labels"),
     ],
 )

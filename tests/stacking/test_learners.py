@@ -6,18 +6,20 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from reference import folds_of, relabelled
+from sklearn import linear_model
 from sklearn.datasets import make_classification
 from sklearn.feature_selection import f_classif
 from sklearn.kernel_ridge import KernelRidge as Reference
 from sklearn.naive_bayes import GaussianNB
-from sklearn.preprocessing import normalize
+from sklearn.preprocessing import normalize, scale
 
 from tfhnn import thresholds
-from tfhnn.stacking import kernel_ridge
+from tfhnn.stacking import kernel_ridge, logistic, ridge
 from tfhnn.stacking.boosting import Boosting
 from tfhnn.stacking.centroids import Centroids, PresenceCentroids
 from tfhnn.stacking.kernel_ridge import KernelRidge
 from tfhnn.stacking.learner import held_out_scores
+from tfhnn.targets.families import Bernoulli, Family, Laplace, Multinomial
 
 KINDS = [Centroids, PresenceCentroids, KernelRidge, Boosting]
 
@@ -45,7 +47,8 @@ def kernel_error(X, folds, penalty=0.7, cosine=False):
     rows = normalize(X) if cosine else X
     for learner, seen in zip(learners, folds.seen, strict=True):
         refit = Reference(penalty, kernel="rbf", gamma=learner.gamma).fit(rows[seen], Y[seen])
-        errors.append(np.abs(learner.predict(X) / target.family.slope - refit.predict(rows)).max())
+        slope = target.family.slope(target.prior)
+        errors.append(np.abs(learner.predict(X) / slope - refit.predict(rows)).max())
     return max(errors)
 
 
@@ -132,3 +135,30 @@ def test_folds_predict_together_as_they_do_alone(kind, n_classes):
     together = kind.predict_each(learners, X)
     assert together.shape == (240, len(folds.visible) * n_classes)
     assert np.allclose(together, np.hstack([each.predict(X) for each in learners]), atol=1e-4)
+
+
+def test_every_fold_of_the_ridge_is_a_refit(monkeypatch):
+    monkeypatch.setattr(ridge, "PENALTIES", np.array([7.0]))
+    X, folds = problem()
+    Z, Y = scale(X), folds.labels.encoded - folds.labels.target.prior
+    for learner, seen in zip(fit(ridge.Ridge, X, folds), folds.seen, strict=True):
+        expected = linear_model.Ridge(7, fit_intercept=False).fit(Z[seen], Y[seen]).predict(Z)
+        assert np.allclose(learner.predict(X) / 5, expected, atol=1e-4)
+
+
+def test_every_fold_of_the_logistic_regression_is_near_a_refit(monkeypatch):
+    monkeypatch.setattr(logistic, "PENALTIES", np.array([2.0]))
+    X, folds = problem()
+    Z, target = scale(X), folds.labels.target
+    for learner, seen in zip(fit(logistic.Logistic, X, folds), folds.seen, strict=True):
+        expected = linear_model.LogisticRegression(C=0.5).fit(Z[seen], folds.labels.y[seen])
+        found = target.family.mean(learner.predict(X) + target.offset)
+        assert np.abs(found - expected.predict_proba(Z)).mean() < 0.01
+
+
+@pytest.mark.parametrize("family", [Family(), Laplace(), Bernoulli(), Multinomial()])
+def test_gradients_are_those_of_the_losses(family):
+    scores, Y = np.random.default_rng(0).normal(size=(9, 3)), np.eye(3)[np.arange(9) % 3]
+    for output, step in enumerate(1e-5 * np.eye(3)):
+        up, down = (family.loss(Y, family.mean(scores + sign * step)) for sign in (1, -1))
+        assert np.allclose((up - down) / 2e-5, family.gradient(Y, family.mean(scores))[:, output])

@@ -1,6 +1,7 @@
 """The folds, and what the pipeline lets each of them see."""
 
 from contextlib import ExitStack
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,13 +12,14 @@ from tfhnn.datasets import make_communities
 from tfhnn.features.node_features import Featuriser, Propagation
 from tfhnn.preprocessing.encoder import FeatureEncoder
 from tfhnn.stacking.centroids import Centroids
+from tfhnn.stacking.fitting import cross_fit
 from tfhnn.stacking.kernel_ridge import KernelRidge
 from tfhnn.stacking.learner import Selection
 from tfhnn.stacking.meta_learner import MetaLearner
-from tfhnn.stacking.pipeline import Stack, cross_fit
+from tfhnn.stacking.pipeline import Stack
 
 DATA, RECIPE = make_communities(), NodeClassifier._recipe
-FOLDS = folds_of(DATA.labels[:400])
+FOLDS, PASSED = folds_of(DATA.labels[:400]), partial(RECIPE.passed, scarce=True)
 
 
 @pytest.fixture
@@ -65,12 +67,14 @@ def test_a_label_never_reaches_its_own_base_predictions(features, monkeypatch, c
 
     def base(folds):
         own = select(table, features, folds)
-        learnt = own.scores | select(RECIPE.graph_learners, features, folds).scores
-        return learnt, cross_fit(RECIPE, features, folds, Stack(own.models, meta))
+        learnt = (
+            own.scores | select({"propagated": [Centroids, KernelRidge]}, features, folds).scores
+        )
+        return learnt, cross_fit(PASSED, features, folds, Stack(own.models, meta))
 
     part = FOLDS.parts[2]
     changed = relabelled(FOLDS, part, np.roll(FOLDS.labels.y[part], 1))
-    for before, after, count in zip(base(FOLDS), base(changed), (4, 9), strict=True):
+    for before, after, count in zip(base(FOLDS), base(changed), (4, 11), strict=True):
         assert len(before) == count
         for name in before:
             assert np.allclose(before[name][part], after[name][part], atol=1e-4), name
@@ -80,8 +84,8 @@ def test_a_label_never_reaches_its_own_base_predictions(features, monkeypatch, c
 def test_a_label_never_reaches_its_own_target_features(features):
     part = FOLDS.parts[2]
     changed = relabelled(FOLDS, part, np.roll(FOLDS.labels.y[part], 1))
-    before, after = (cross_fit(RECIPE, features, folds, None) for folds in (FOLDS, changed))
-    assert len(before) == 5
+    before, after = (cross_fit(PASSED, features, folds, None) for folds in (FOLDS, changed))
+    assert len(before) == 7
     for name in before:
         assert np.array_equal(before[name][part], after[name][part])
         assert not np.array_equal(before[name], after[name])

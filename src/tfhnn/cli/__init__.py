@@ -9,13 +9,24 @@ from typing import NoReturn
 
 from tfhnn import __version__
 from tfhnn._runtime.devices import is_out_of_memory
-from tfhnn.cli import classify, demo, explain, graphs, info, link, predict, propagate, reproduce
+from tfhnn.cli import (
+    classify,
+    demo,
+    explain,
+    graphs,
+    info,
+    link,
+    predict,
+    propagate,
+    regress,
+    reproduce,
+)
 from tfhnn.cli.messages import say, silence, telling
 from tfhnn.cli.options import Parser
 from tfhnn.cli.paths import check_paths, spooling_pipes
 from tfhnn.exceptions import AmbiguityError, TFHNNError
 
-COMMANDS = (demo, classify, predict, explain, link, graphs, propagate, info, reproduce)
+COMMANDS = (demo, classify, regress, predict, explain, link, graphs, propagate, info, reproduce)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -32,14 +43,15 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    """argparse gives up on an optional positional argument once an option precedes it."""
+    """Spare words are further members or files. argparse gives up on them after an option."""
     parser = build_parser()
     args, rest = parser.parse_known_args(argv)
     words = not any(word.startswith("-") for word in rest)
     if words and "members" in args:
         args.members += rest
-    elif words and len(rest) == 1 and args.run is predict.run and args.groups is None:
-        args.groups = rest[0]
+    elif words and "more_groups" in args and "candidates" not in args:
+        args.groups, *more = [args.groups, *rest] if args.groups or not rest else rest
+        args.more_groups = more + args.more_groups
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     return args

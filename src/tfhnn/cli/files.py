@@ -43,6 +43,7 @@ def add_groups_options(parser: ArgumentParser) -> None:
 
     add_repeatable("--group-column", "NAME", "the column of groups, by name or position from 1")
     add_repeatable("--member-column", "NAME", "a column of members or lists, or a range such as 2-")
+    add("--kind-column", metavar="NAME", help="the column of the groups' kinds, or '' for none")
     add("--weight-column", metavar="NAME", help="the column of weights or counts")
     add("--unweighted", dest="weighted", action="store_false", help="ignore all weights")
     add_repeatable("--list-separator", "TEXT", "what separates the items within a cell")
@@ -69,13 +70,19 @@ def add_features_options(parser: ArgumentParser) -> None:
     add("--features-sheet", metavar="NAME", help="the sheet or table of the features")
 
 
-def add_labels_options(parser: ArgumentParser) -> None:
+def add_labels_options(parser: ArgumentParser, numbers: bool = False) -> None:
     add = parser.add_argument_group("labels").add_argument
     add("--labels", metavar="FILE", help="a table of nodes and their labels")
     where = "in that table, or else in the features or HIF attributes"
     add("--label-column", metavar="NAME", help=f"the column of labels {where}")
     add("--labels-sheet", metavar="NAME", help="the sheet or table of the labels")
+    parser.set_defaults(numbers=numbers)
+    if numbers:
+        add("--unknown-label", metavar="TEXT", action="append", help="text that means no number")
+        return
     add_spelling_options(add)
+    add("--label-separator", metavar="TEXT", action="append", help="what separates a cell's labels")
+    add("--several-labels", action="store_true", help="give a node the labels of all its rows")
 
 
 def add_spelling_options(add: Callable[..., object]) -> None:
@@ -98,6 +105,8 @@ def refuse_reading_options(args: Namespace, where: str, *, but_columns: bool = F
     general = "weighted", "missing", "decimal", "encoding", *_COLUMN_OPTIONS * but_columns
     said = Options(**groups_options(args))
     said.refuse(where, *(name for name in vars(said) if name not in general))
+    if vars(args).get("more_groups"):
+        raise InputError(f"further files of groups do not apply to {where}. Leave them out")
 
 
 @contextmanager
@@ -128,7 +137,10 @@ def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
 
     given = {name: value for name in vars(NodeFiles()) if (value := vars(args).get(name))}
     files = NodeFiles(**given, optional="features" not in given, no_labels="labels" not in args)
-    if hg is None:
+    if hg is None and vars(args).get("more_groups"):
+        hg = tfhnn.read_hypergraph([args.groups, *args.more_groups], **groups_options(args))
+        check_groups(hg)
+    elif hg is None:
         with reading(args.groups) as account:
             said = Options(**groups_options(args))
             hg = assemble(membership_rows(args.groups, said, Request(account)))

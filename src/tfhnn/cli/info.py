@@ -47,6 +47,9 @@ def _data_facts(args: Namespace) -> dict[str, object]:
     shown = zip(hg.hyperedge_ids, first.hyperedges, strict=False)
     groups = [f"{examples([name])}: {examples(members, 6)}" for name, members in shown]
     facts["first groups"] = f"\n{'':17}".join(groups)
+    if hg.kinds:
+        counted = [f"{kind} ({count:,})" for kind, count in Counter(hg.kinds).most_common()]
+        facts["kinds"] = ", ".join(counted[:12] + ["..."] * (len(counted) > 12))
     if (hg.weights != 1).any():
         facts["weights"] = spread(hg.weights)
     if hg.member_weights is not None:
@@ -56,8 +59,9 @@ def _data_facts(args: Namespace) -> dict[str, object]:
         named = f" ({examples(encoder.names, 5)})" if encoder.names else ""
         facts["features"] = f"{encoder.width:,}{named}"
     if labels or data:
-        classes = Counter(labels.values() if labels else data.labels.tolist())  # type: ignore[union-attr]
-        facts["labels"] = classes.total()
+        given = labels.values() if labels else data.labels.tolist()  # type: ignore[union-attr]
+        classes = Counter(c for one in given for c in (one if isinstance(one, list) else [one]))
+        facts["labels"] = len(given)
         facts["classes"] = f"{len(classes):,} ({examples(c for c, _ in classes.most_common())})"
     return facts
 
@@ -70,5 +74,5 @@ def _model_facts(path: str) -> dict[str, str]:
     if hasattr(model, "hypergraph_"):
         facts["fitted on"] = repr(model.hypergraph_)
     if getattr(model, "summary_", None):
-        facts["expect"] = str(model.summary_)
+        facts["expect"] = str(model.summary_).replace("\n", f"\n{'':17}")
     return facts

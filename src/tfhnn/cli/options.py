@@ -39,8 +39,11 @@ def add_parser(
 def add_groups(parser: ArgumentParser, also: str = "", **options: Any) -> None:
     text = f"a file of groups, or a public data set such as cora-ca{also}"
     parser.add_argument("groups", metavar="GROUPS", help=text, **options)
+    text = "another file of groups. Each file is a kind, and goes by its name. May be repeated"
+    add = parser.add_argument
+    add("--groups", dest="more_groups", metavar="FILE", action="append", default=[], help=text)
     text = "call a Cornell set's nodes by name, not number"
-    parser.add_argument("--node-names", action="store_true", help=text)
+    add("--node-names", action="store_true", help=text)
     files.add_groups_options(parser)
     files.add_features_options(parser)
 

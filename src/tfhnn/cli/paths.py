@@ -15,11 +15,15 @@ _READ = ("groups", "labels", "features", "feature_ids", "saved", "candidates", "
 _WRITTEN = ("output", "save", "report")
 
 
+def _inputs(args: Namespace) -> list[str]:
+    return [*filter(None, map(vars(args).get, _READ)), *vars(args).get("more_groups", ())]
+
+
 def check_paths(args: Namespace) -> None:
     """Fail before any long work if an output cannot be written, or would replace an input."""
     if "experiments" in args:  # `reproduce` writes a folder, and looks after it
         return
-    taken = {Path(path).resolve() for name in _READ if (path := vars(args).get(name))}
+    taken = {Path(path).resolve() for path in _inputs(args)}
     for path in filter(None, map(vars(args).get, _WRITTEN)):
         if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods"):
             raise InputError(
@@ -50,13 +54,14 @@ class _Copy:
 @contextmanager
 def spooling_pipes(args: Namespace) -> Iterator[None]:
     """Put a copy in place of each input such as `<(...)`, which could be read only once."""
-    pipes = {n: path for n in _READ if (path := vars(args).get(n)) and Path(path).is_fifo()}
     with ExitStack() as stack:
         copies = {}
-        for pipe in {*pipes.values()}:
+        for pipe in {path for path in _inputs(args) if Path(path).is_fifo()}:
             folder = stack.enter_context(TemporaryDirectory(prefix="tfhnn-"))
             copies[pipe] = _Copy(_spooled(Path(pipe), Path(folder)), pipe)
-        vars(args).update({name: copies[pipe] for name, pipe in pipes.items()})
+        vars(args).update({n: copies[path] for n in _READ if (path := vars(args).get(n)) in copies})
+        if "more_groups" in args:
+            args.more_groups = [copies.get(path, path) for path in args.more_groups]
         yield
 
 

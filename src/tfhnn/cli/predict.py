@@ -2,12 +2,12 @@ from argparse import Namespace
 from typing import Any
 
 import tfhnn
-from tfhnn.cli import classify, files, graphs, options
+from tfhnn.cli import classify, files, graphs, options, regress
 from tfhnn.exceptions import InputError
 
 
 def add_command(commands: options.Commands) -> None:
-    parser = options.add_parser(commands, "predict", run, "apply a saved classifier")
+    parser = options.add_parser(commands, "predict", run, "apply a saved classifier or regressor")
     parser.add_argument("saved", metavar="MODEL", help="a file written by --save")
     options.add_groups(parser, " (default: the groups of the fit)", nargs="?")
     text = "a column of labels among the features, to ignore"
@@ -18,10 +18,10 @@ def add_command(commands: options.Commands) -> None:
 
 def run(args: Namespace) -> None:
     """Predict with a saved model, with no refit. Give all groups, the old with the new."""
-    from tfhnn.nodes.base import BaseClassifier
+    from tfhnn.nodes.base import NodeEstimator
 
     model = tfhnn.load(args.saved)
-    if isinstance(model, BaseClassifier):
+    if isinstance(model, NodeEstimator):
         _label_nodes(model, args)
     elif isinstance(model, tfhnn.HypergraphClassifier):
         graphs.predict(model, args)
@@ -32,11 +32,13 @@ def run(args: Namespace) -> None:
 def _label_nodes(model: Any, args: Namespace) -> None:
     from tfhnn.preprocessing.columns import NumberColumn
 
+    classify.check_coverage(args)
+    write = (classify if hasattr(model, "classes_") else regress).write_predictions
     if args.groups is None:
         if args.features:
             raise InputError("--features needs the groups too: tfhnn predict MODEL GROUPS")
         files.refuse_reading_options(args, "the groups of the fit")
-        classify.write_predictions(model, model.nodes_, model.infer(), args)
+        write(model, None, None, args)
         return
     # The fit decided which columns are text. One new row must not turn them into numbers.
     columns = model.encoder_.columns or ()
@@ -46,4 +48,4 @@ def _label_nodes(model: Any, args: Namespace) -> None:
     if model.encoder_.width is None and not args.features:
         X = None  # a HIF file's attributes, which the fit did not use
     with files.on_cluster(args.scheduler, X) as held:
-        classify.write_predictions(model, hg.nodes, model.infer(hg, held), args)
+        write(model, hg, held, args)

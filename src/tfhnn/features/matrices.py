@@ -1,6 +1,6 @@
 """Reading a feature matrix by rows, whether it is dense, sparse, on disk or on a cluster."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -19,6 +19,18 @@ from tfhnn.propagation.disk import write_rows
 from tfhnn.propagation.local import not_finite
 
 RowMap = Callable[[Block], Dense]
+
+
+class SideBySide:
+    """Matrices joined by column, only for the rows that are asked for."""
+
+    dtype = np.dtype(np.float32)
+
+    def __init__(self, parts: Sequence[Matrix]) -> None:
+        self.parts, self.shape = parts, (parts[0].shape[0], sum(part.shape[1] for part in parts))
+
+    def __getitem__(self, rows: Indices | slice) -> Dense:
+        return np.hstack([part[rows] for part in self.parts], dtype=self.dtype)
 
 
 def is_distributed(X: Matrix) -> bool:

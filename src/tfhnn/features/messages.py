@@ -30,6 +30,7 @@ class Messages:
     target: Target
     labels: Dense
     soft_labels: Dense | None
+    labelled: Indices  # whether a fold sees them or not, in the order that the fit was given them
     rows: Indices | slice
     folds: Indices | int
 
@@ -45,7 +46,7 @@ class Messages:
         soft = None
         if predicted is not None:
             soft = np.where(labels[..., -1:] > 0, labels, _with_weight(predicted))
-        return cls(hg, known.target, labels, soft, slice(None), 0)
+        return cls(hg, known.target, labels, soft, known.rows, slice(None), 0)
 
     def pick(self, values: Dense) -> Dense:
         return values[self.rows, self.folds]

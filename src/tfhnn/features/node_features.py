@@ -2,14 +2,18 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import Self
+from operator import itemgetter
+from typing import Any, Self
 
+import numpy as np
 from numpy.random import Generator
 
 from tfhnn._typing import Block, Indices, Matrix
 from tfhnn.features.embedding import Embedding
-from tfhnn.features.matrices import mapped, propagated, take, take_sparse
+from tfhnn.features.kinds import Kinds
+from tfhnn.features.matrices import SideBySide, map_rows, mapped, propagated, take, take_sparse
 from tfhnn.features.member_weights import weigh_members
+from tfhnn.features.neighbourhood import describe
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.persistence.state import stored
 from tfhnn.preprocessing.encoder import FeatureEncoder
@@ -25,14 +29,19 @@ class Propagation:
     weigh_members: bool = False
 
 
-@stored("featuriser", "weight_scale", "embedding", "propagation")
+@stored("featuriser", "weight_scale", "embedding", "propagation", "kinds", "followed")
 @dataclass(frozen=True)
 class Featuriser:
-    """What a fit chose for its features. The last two are None if the user gave none."""
+    """What a fit chose for its features. What the data gave no ground for is None.
+
+    `followed` are the numeric columns that describe a node's co-members.
+    """
 
     weight_scale: float
     embedding: Embedding | None
     propagation: Propagation | None = None
+    kinds: Kinds | None = None
+    followed: Indices | None = None
 
     @classmethod
     def fit(cls, hg: Hypergraph, X: Matrix, encoder: FeatureEncoder, rng: Generator) -> Self:
@@ -43,7 +52,8 @@ class Featuriser:
 
     def __call__(self, hg: Hypergraph, X: Matrix, files: ExitStack) -> "NodeFeatures":
         hg = hg if self.weight_scale == 1 else hg.reweighted(weights=hg.weights * self.weight_scale)
-        return NodeFeatures(hg, X, self, files, {}).propagating(self.propagation)
+        features = NodeFeatures(hg, {}, X, self, files, {})
+        return features.weighing(self.kinds).propagating(self.propagation)
 
 
 @dataclass(frozen=True)
@@ -51,6 +61,7 @@ class NodeFeatures:
     """``features[name]`` has a row for each node, or is None. It is computed on first use."""
 
     hg: Hypergraph
+    by_kind: dict[str, Hypergraph]  # those that are also propagated on their own
     X: Matrix
     settings: Featuriser
     files: ExitStack  # keeps the matrices that are too large for memory
@@ -65,11 +76,22 @@ class NodeFeatures:
         """Some rows, in memory. The user's own matrix may be too wide to make dense."""
         return (take_sparse if self[name] is self.X else take)(self[name], rows)
 
+    def choosing(self, **settings: Any) -> Self:
+        """With other settings, for the features that are still to be computed."""
+        return replace(
+            self, settings=replace(self.settings, **settings), computed={**self.computed}
+        )
+
+    def weighing(self, kinds: Kinds | None) -> Self:
+        if kinds is None:
+            return self
+        hg = kinds.together(self.hg)
+        return replace(self.choosing(kinds=kinds), hg=hg, by_kind=kinds.apart(self.hg))
+
     def propagating(self, propagation: Propagation | None) -> Self:
         weighed = propagation and propagation.weigh_members
         hg = weigh_members(self.hg, self["own"]) if weighed else self.hg
-        settings = replace(self.settings, propagation=propagation)
-        return replace(self, hg=hg, settings=settings, computed=dict(self.computed))
+        return replace(self.choosing(propagation=propagation), hg=hg)
 
 
 def own(features: NodeFeatures) -> Matrix:
@@ -99,5 +121,17 @@ def propagated_own(features: NodeFeatures) -> Matrix:
     return features.files.enter_context(Z)
 
 
+def neighbourhood(features: NodeFeatures) -> Matrix:
+    """The followed columns, and for each kind a node's structure and its co-members' columns."""
+    X, columns = np.empty((features.hg.n_nodes, 0), np.float32), features.settings.followed
+    if columns is not None and len(columns):
+        X = map_rows(itemgetter(np.s_[:, columns]), features["numeric"], len(columns))
+    parts, kinds = [*features.by_kind.values()], features.settings.kinds
+    if kinds is None or len(parts) < np.count_nonzero(kinds.weights):
+        parts.append(features.hg)
+    return SideBySide([X, *(part for hg in parts for part in describe(hg, X))])
+
+
 # Saved models refer to these names.
 FEATURES = {"own": own, "numeric": numeric, "words": words, "propagated": propagated_own}
+FEATURES["neighbourhood"] = neighbourhood

@@ -24,7 +24,7 @@ def from_shared_values(table: Table, columns: str | Sequence[str]) -> Hypergraph
         The nodes' ids are its column ``node`` or ``id``, its pandas index, or the row numbers.
         A fitted model takes row numbers only from a table that still starts with the fit's rows.
     columns : str or sequence of str
-        An empty cell joins no group, and a cell that holds a list joins one for each item.
+        Each is a kind. An empty cell joins no group, and a list joins one for each item.
 
     Examples
     --------
@@ -37,7 +37,7 @@ def from_shared_values(table: Table, columns: str | Sequence[str]) -> Hypergraph
     if not is_table(table) or not len(columns):
         raise InputError("give a pandas, Polars or Arrow table, and one or more of its columns")
     frame = as_frame(table)
-    blocks, ids = [], []
+    blocks, ids, kinds = [], [], []
     for given in [columns] if isinstance(columns, str) else columns:
         name = names.find_column(frame.columns, str(given))
         cells = frame.select(value=name).with_row_index("row")
@@ -46,7 +46,9 @@ def from_shared_values(table: Table, columns: str | Sequence[str]) -> Hypergraph
         where = cells["row"].to_numpy()[codes >= 0], codes[codes >= 0]
         blocks.append(sp.coo_array((np.ones(len(where[0])), where), (frame.height, len(values))))
         ids += [f"{name}={value}" for value in values]
-    return Hypergraph.from_incidence(sp.hstack(blocks), nodes=_row_ids(table), hyperedge_ids=ids)
+        kinds += [name] * len(values)
+    H, nodes = sp.hstack(blocks), _row_ids(table)
+    return Hypergraph.from_incidence(H, nodes=nodes, hyperedge_ids=ids, kinds=kinds)
 
 
 def from_neighbours(

@@ -14,12 +14,13 @@ from tfhnn.preprocessing.encoder import feature_matrix
 
 
 def from_xgi(H: Any) -> Hypergraph:
-    """Convert an ``xgi.Hypergraph``, with its ids, its order and its edges' ``weight``."""
+    """Convert an ``xgi.Hypergraph``, with its ids, its order and its edges' weights and kinds."""
     _check_type(H, "xgi")
     if hasattr(H.edges, "dimembers"):
         warnings.warn(DIRECTED, DataWarning, stacklevel=2)
     weights = [H.edges[edge].get("weight", 1) for edge in H.edges]
-    return Hypergraph(H.edges.members(dtype=dict), nodes=H.nodes, weights=weights)
+    kinds = _if_any([H.edges[edge].get("kind") for edge in H.edges])
+    return Hypergraph(H.edges.members(dtype=dict), nodes=H.nodes, weights=weights, kinds=kinds)
 
 
 def to_xgi(hg: Hypergraph) -> Any:
@@ -29,13 +30,15 @@ def to_xgi(hg: Hypergraph) -> Any:
     H.add_nodes_from((node, {}) for node in hg.nodes)
     for edge, members, weight in zip(hg.hyperedge_ids, hg.hyperedges, hg.weights, strict=True):
         H.add_edge(members, idx=edge, weight=float(weight))
+    if hg.kinds:
+        H.set_edge_attributes(dict(zip(hg.hyperedge_ids, hg.kinds, strict=True)), "kind")
     if hg.member_weights is not None:
         _warn_lost("XGI", "member weights")
     return H
 
 
 def from_hypernetx(H: Any) -> Hypergraph:
-    """Convert a ``hypernetx.Hypergraph``, with its ids and its edges' and cells' weights."""
+    """Convert a ``hypernetx.Hypergraph``, with its ids, its weights and its edges' kinds."""
     _check_type(H, "hypernetx")
     nodes, edges = (Hypergraph([], nodes=list(view)) for view in (H.nodes, H.edges))
     cells = H.incidences.to_dataframe
@@ -43,9 +46,10 @@ def from_hypernetx(H: Any) -> Hypergraph:
     where = nodes.positions(members), edges.positions(groups)
     matrix = sp.coo_array((cells["weight"].to_numpy(float), where), (nodes.n_nodes, edges.n_nodes))
     weights = H.edges.to_dataframe["weight"].astype(float).to_dict()
-    return Hypergraph.from_incidence(
+    hg = Hypergraph.from_incidence(
         matrix, nodes=nodes.nodes, weights=weights, hyperedge_ids=edges.nodes, weighted_members=True
     )
+    return hg.with_kinds(_if_any([H.edges[edge].kind for edge in edges.nodes]))
 
 
 def to_hypernetx(hg: Hypergraph) -> Any:
@@ -57,10 +61,11 @@ def to_hypernetx(hg: Hypergraph) -> Any:
     nodes = [hg.nodes[row] for row in H.row]
     if len(set(nodes)) < hg.n_nodes or not hg.sizes.all():
         _warn_lost("HyperNetX", "isolated nodes and empty hyperedges")
+    properties = {"uid": list(hg.hyperedge_ids), "weight": hg.weights}
     return hnx.Hypergraph(
         pd.DataFrame({"edges": edges, "nodes": nodes, "weight": H.data}),
         cell_weight_col="weight",
-        edge_properties=pd.DataFrame({"uid": list(hg.hyperedge_ids), "weight": hg.weights}),
+        edge_properties=pd.DataFrame(properties | ({"kind": hg.kinds} if hg.kinds else {})),
     )
 
 
@@ -68,14 +73,16 @@ def from_pyg(data: Any) -> Hypergraph:
     """Convert a ``HyperGraphData``, or a ``Data`` with a ``hyperedge_index``.
 
     The nodes are numbered from 0, so ``data.x`` can be passed as the features as it is. Weights
-    come from ``hyperedge_weight`` and ``member_weight``. A ``Batch`` gives its parts side by side.
+    come from ``hyperedge_weight`` and ``member_weight``, and kinds from ``hyperedge_kind``. A
+    ``Batch`` gives its parts side by side.
     """
     _check_type(data, "torch_geometric")
     if hasattr(data, "to_data_list"):  # a batch may have shifted hyperedges by the count of nodes
         parts = [from_pyg(part) for part in data.to_data_list()]
         H = sp.block_diag([part.incidence() for part in parts])
         joined = np.concatenate([part.weights for part in parts])
-        return Hypergraph.from_incidence(H, weights=joined, weighted_members=True)
+        kinds = _if_any([kind for part in parts for kind in part.kinds or ()])
+        return Hypergraph.from_incidence(H, weights=joined, weighted_members=True, kinds=kinds)
     name = "edge_index" if type(data).__name__ == "HyperGraphData" else "hyperedge_index"
     if name not in data:
         raise InputError(f"this {type(data).__name__} has no {name}, so it holds no hypergraph")
@@ -92,7 +99,8 @@ def from_pyg(data: Any) -> Hypergraph:
         H = sp.coo_array((values, tuple(index)), (n_nodes, n_hyperedges))
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} does not fit the nodes and weights: {error}") from error
-    return Hypergraph.from_incidence(H, weights=weights, weighted_members=entries is not None)
+    kinds, weighted = getattr(data, "hyperedge_kind", None), entries is not None
+    return Hypergraph.from_incidence(H, weights=weights, weighted_members=weighted, kinds=kinds)
 
 
 def to_pyg(hg: Hypergraph, X: PerNode | None = None) -> Any:
@@ -107,9 +115,15 @@ def to_pyg(hg: Hypergraph, X: PerNode | None = None) -> Any:
     )
     if hg.member_weights is not None:
         data.member_weight = torch.tensor(H.data)
+    if hg.kinds:
+        data.hyperedge_kind = list(hg.kinds)
     if (x := feature_matrix(hg, X)) is not None:
         data.x = torch.tensor(x.toarray() if sp.issparse(x) else x, dtype=torch.float32)
     return data
+
+
+def _if_any(kinds: list[str | None]) -> list[str | None] | None:
+    return kinds if any(kind is not None for kind in kinds) else None
 
 
 def _check_type(value: object, package: str) -> None:

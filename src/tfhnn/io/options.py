@@ -26,6 +26,7 @@ class Options:
     format: str | None = None
     group_column: Any = ()
     member_column: Any = ()
+    kind_column: str | int | None = None
     weight_column: str | int | None = None
     weighted: bool = True
     list_separator: Any = ()

@@ -1,6 +1,6 @@
 """What both link models share: scoring, completing and proposing hyperedges."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -8,14 +8,16 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit, softmax
 
+from tfhnn import thresholds
 from tfhnn._runtime.memory import row_blocks
 from tfhnn._runtime.progress import track
 from tfhnn._typing import Dense, Doubles, Indices, Matrix, PerNode
 from tfhnn.estimator import Estimator
 from tfhnn.exceptions import InputError, check_integer
+from tfhnn.features.kinds import Pool, pools_of
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.links.candidates import N_CANDIDATES, find_candidates
-from tfhnn.links.index import Index
+from tfhnn.links.index import Index, index_kinds
 from tfhnn.links.sampling import distinct, fingerprints
 from tfhnn.persistence.state import State
 from tfhnn.preprocessing.encoder import FeatureEncoder, encode_features
@@ -29,9 +31,10 @@ MOST_PROPOSED = 8  # members; a larger group is all but impossible to guess exac
 class LinkEstimator(Estimator):
     """A model of which hyperedges exist. Subclasses supply `_fit`, `_log_odds` and `_rank`."""
 
-    _state: ClassVar[tuple[str, ...]] = ("hypergraph", "seed")
+    _state: ClassVar[tuple[str, ...]] = ("hypergraph", "pools", "seed")
 
     hypergraph_: Hypergraph
+    pools_: Sequence[Pool]  # the kinds that have features of their own
     seed_: int
 
     def fit(self, hg: Hypergraph, X: PerNode | None = None) -> Self:
@@ -41,6 +44,7 @@ class LinkEstimator(Estimator):
         ----------
         hg : Hypergraph
             Every node that may be asked about must be in `hg.nodes`, if only as an isolated node.
+            Hyperedges of every kind are learnt from, and each kind gives its own evidence.
         X : table, mapping, array or sparse matrix of shape (n_nodes, n_features), optional
         """
         check_hypergraph(hg)
@@ -50,11 +54,14 @@ class LinkEstimator(Estimator):
         unit = np.median(positives.weights)
         positives = positives.reweighted(weights=positives.weights / unit)
         encoder, X = encode_features(hg, X)
-        state = self._fit(positives, X, encoder, rng)
-        self.__dict__.pop("_index", None)
-        return self._set_state(hypergraph=positives, **state)
+        pools = pools_of(positives, thresholds.LINK_KINDS)
+        state = self._fit(positives, pools, X, encoder, rng)
+        self.__dict__.pop("_indexes", None)
+        return self._set_state(hypergraph=positives, pools=pools, **state)
 
-    def _fit(self, hg: Hypergraph, X: Matrix, encoder: FeatureEncoder, rng: Generator) -> State:
+    def _fit(
+        self, hg: Hypergraph, pools: list[Pool], X: Matrix, encoder: FeatureEncoder, rng: Generator
+    ) -> State:
         """The rest of the fitted state. `hg` has distinct hyperedges."""
         raise NotImplementedError
 
@@ -67,9 +74,10 @@ class LinkEstimator(Estimator):
         raise NotImplementedError
 
     @cached_property
-    def _index(self) -> Index:
+    def _indexes(self) -> list[Index]:
         # Rebuilt after loading, which is quick, and keeps the file small.
-        return Index.build(self.hypergraph_, getattr(self, "embeddings_", None), self.seed_)
+        embeddings = getattr(self, "embeddings_", None)
+        return index_kinds(self.hypergraph_, self.pools_, embeddings, self.seed_)
 
     def _groups(self, groups: Groups) -> Hypergraph:
         self._check_fitted()
@@ -120,7 +128,7 @@ class LinkEstimator(Estimator):
         count, length = partials.n_hyperedges, min(length, partials.n_nodes)
         for rows in row_blocks(count, length, 2**17):
             block = partials if rows == slice(0, count) else partials.select(np.arange(count)[rows])
-            nodes, features = find_candidates(self._index, block, length)
+            nodes, features = find_candidates(self._indexes, block, length)
             logits = np.where(nodes < 0, -1e30, self._rank(block, nodes, features).astype(float))
             order = np.argsort(-logits, axis=1, kind="stable")
             nodes, logits = (np.take_along_axis(part, order, 1) for part in (nodes, logits))

@@ -1,5 +1,7 @@
 """Completing a partial hyperedge: candidates, their features, and the ranker."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.random import Generator
 
@@ -14,11 +16,33 @@ N_CANDIDATES = 100
 N_TIES = 6
 
 
-def find_candidates(index: Index, queries: Hypergraph, length: int) -> tuple[Indices, Dense]:
+def find_candidates(
+    indexes: Sequence[Index], queries: Hypergraph, length: int
+) -> tuple[Indices, Dense]:
     """For each query, `length` other nodes (-1 where they run out) and the features of each.
 
-    They are the nodes most tied to it, then its members' nearest neighbours, then the most popular.
+    The kinds take turns to name them. A node's features are 0 for a kind that does not list it.
     """
+    if len(indexes) == 1:
+        return _of_kind(indexes[0], queries, length)
+    lists, parts = zip(*(_of_kind(index, queries, length) for index in indexes), strict=True)
+    named = np.stack(lists, 2).reshape(queries.n_hyperedges, length * len(lists))
+    query, turn = np.indices(named.shape)
+    keys = (query * (queries.n_nodes + 1) + named).ravel()
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    is_new = (first[which] == np.arange(named.size)).reshape(named.shape)
+    place = (is_new.cumsum(1) - 1).ravel()[first[which]].reshape(named.shape)
+    kept = place < length
+    nodes = np.full(lists[0].shape, -1, np.int32)
+    nodes[query[kept], place[kept]] = named[kept]
+    features = np.zeros((*nodes.shape, len(lists), parts[0].shape[2]), np.float32)
+    rank, kind = np.divmod(turn[kept], len(lists))
+    features[query[kept], place[kept], kind] = np.stack(parts)[kind, query[kept], rank]
+    return nodes, features.reshape(*nodes.shape, len(lists) * parts[0].shape[2])
+
+
+def _of_kind(index: Index, queries: Hypergraph, length: int) -> tuple[Indices, Dense]:
+    """The nodes most tied to a query, then its members' nearest neighbours, then popular ones."""
     nodes = np.full((queries.n_hyperedges, length), -1, np.int32)
     found = np.zeros((N_TIES + len(index.spaces), *nodes.shape), np.float32)
     near = index.embeddings.neighbours if index.embeddings else nodes[:0, :0]
@@ -62,19 +86,22 @@ def leave_one_out(hg: Hypergraph, rng: Generator) -> tuple[Hypergraph, Indices]:
 
 
 def training_queries(
-    index: Index, hidden: Hypergraph, most: int, rng: Generator
+    indexes: Sequence[Index], hidden: Hypergraph, most: int, rng: Generator
 ) -> tuple[Dense, Indices, Mask]:
     """The arguments of `fit_ranker`, where a member left out of `hidden` is a candidate."""
     queries, answers = leave_one_out(hidden, rng)
-    nodes, features = find_candidates(index, queries, N_CANDIDATES)
+    nodes, features = find_candidates(indexes, queries, N_CANDIDATES)
     query, place = (part[:most] for part in np.nonzero(nodes == answers[:, None]))
     return design(features[query], queries.sizes[query]), place, nodes[query] >= 0
 
 
-def fit_ranker(inputs: Dense, places: Indices, offered: Mask, n_hyperedges: int) -> Dense:
+def fit_ranker(
+    inputs: Dense, places: Indices, offered: Mask, n_hyperedges: int, n_kinds: int
+) -> Dense:
     """Weights under which the right node is the likeliest of its candidates."""
     centre = np.zeros(inputs.shape[2])
-    centre[0] = 1  # with little to learn from, rank by the strength of the tie
+    # With little to learn from, rank by the strength of the ties.
+    centre.reshape(2, n_kinds, -1)[0, :, 0] = 1
     penalty = np.full(len(centre), 0.5 + 300 / min(len(inputs) + 1, n_hyperedges))
     logit = ConditionalLogit.of_choices(inputs, places, offered)
     return logit.maximise(centre, centre, penalty).astype(np.float32)

@@ -1,5 +1,7 @@
 """A fixed number of features for any hyperedge, at a cost linear in its size."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tfhnn._runtime.threads import over_ranges
@@ -11,12 +13,18 @@ from tfhnn.links.index import Index
 N_SHARED = 7  # features that come from shared hyperedges
 
 
-def hyperedge_features(index: Index, hyperedges: Hypergraph) -> Dense:
+def hyperedge_features(indexes: Sequence[Index], hyperedges: Hypergraph) -> Dense:
     """A row for each of `hyperedges`, which must have two or more members.
 
     Each member gets some features of how well it fits the others. A negative has members that do
-    not fit, so the row holds the size, then the least, the mean and the greatest of each.
+    not fit, so the row holds the size, then the least, the mean and the greatest of each, kind
+    by kind.
     """
+    first, *others = (_of_kind(index, hyperedges) for index in indexes)
+    return np.hstack([first, *(rows[:, 1:] for rows in others)]) if others else first
+
+
+def _of_kind(index: Index, hyperedges: Hypergraph) -> Dense:
     words = index.embeddings.words if index.embeddings else None
     spaces: list[tuple] = [(space, None) for space in index.spaces]
     spaces += [] if words is None else [(None, (words.indptr, words.indices, words.data))]

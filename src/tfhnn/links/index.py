@@ -1,5 +1,6 @@
 """A hypergraph prepared for questions about hyperedges: who is in what, and who resembles whom."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -8,6 +9,7 @@ import numpy as np
 
 from tfhnn._typing import Dense, Indices
 from tfhnn.features.embedding import random_signs, unit_rows
+from tfhnn.features.kinds import Pool, separated
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.links.embeddings import NodeEmbeddings
 from tfhnn.propagation import propagate
@@ -63,6 +65,12 @@ class Index:
     @cached_property
     def popular(self) -> Indices:
         return np.argsort(-self.graph.degrees, kind="stable")
+
+
+def index_kinds(
+    hg: Hypergraph, pools: Sequence[Pool], embeddings: NodeEmbeddings | None, seed: int
+) -> list[Index]:
+    return [Index.build(part, embeddings, seed) for part in separated(hg, pools)]
 
 
 def _with_neighbours(hg: Hypergraph, neighbours: Indices) -> Hypergraph:

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +11,7 @@ from numpy.random import Generator
 from tfhnn._typing import Dense, Indices, Matrix
 from tfhnn.exceptions import InputError
 from tfhnn.features.embedding import Embedding, random_signs, unit_rows
+from tfhnn.features.kinds import Pool, separated
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.links.base import LinkEstimator
 from tfhnn.links.index import PROJECTION_WIDTH
@@ -62,7 +64,9 @@ class TFHNNLinkPredictor(LinkEstimator, NeuralEstimator):
     rows_: Dense = field(init=False)  # what the head reads of each node
     views_: tuple[int, ...] = field(init=False)
 
-    def _fit(self, hg: Hypergraph, X: Matrix, encoder: FeatureEncoder, rng: Generator) -> State:
+    def _fit(
+        self, hg: Hypergraph, pools: list[Pool], X: Matrix, encoder: FeatureEncoder, rng: Generator
+    ) -> State:
         settings = self._checked()
         from tfhnn.nn import deepset
 
@@ -75,11 +79,11 @@ class TFHNNLinkPredictor(LinkEstimator, NeuralEstimator):
             inputs = [random_signs(seed, hg.n_nodes, PROJECTION_WIDTH)]
             if X is not None:
                 inputs.append(unit_rows(Embedding.fit(X, encoder, rng).transform(X)))
-        views = tuple(part.shape[1] for part in inputs) if self.similarities else ()
-        rows = self._node_rows(hg, inputs)
+        views = tuple(part.shape[1] for part in inputs) * max(len(pools), 1) * self.similarities
+        rows = self._node_rows(hg, pools, inputs)
         training, validation = [], []
         for seen, positives, drawn in folds:
-            own_rows = self._node_rows(seen, inputs) if self.masked else rows
+            own_rows = self._node_rows(seen, pools, inputs) if self.masked else rows
             judged = np.arange(positives.n_hyperedges) % 5 == 0
             unseen = drawn.select(np.arange(drawn.n_hyperedges) // NEGATIVES % 5 == 0)
             validation.append((own_rows, positives.select(judged), unseen))
@@ -93,13 +97,13 @@ class TFHNNLinkPredictor(LinkEstimator, NeuralEstimator):
         state = {"seed": seed, "rows": rows, "views": views, "standardiser": standardiser}
         return state | self._trained(*trained, before)
 
-    def _node_rows(self, hg: Hypergraph, inputs: list[Matrix]) -> Dense:
+    def _node_rows(self, hg: Hypergraph, pools: list[Pool], inputs: list[Matrix]) -> Dense:
         parts = []
-        for X in inputs:
-            with self._propagated(hg, X) as Z:
+        for of_kind, X in product(separated(hg, pools), inputs):
+            with self._propagated(of_kind, X) as Z:
                 parts.append(np.array(Z, np.float32))
         if not self.similarities:
-            return parts[0]
+            return np.hstack(parts)
         degrees = np.log1p(hg.degrees)[:, None]
         return np.hstack([*map(unit_rows, parts), degrees], dtype=np.float32)
 

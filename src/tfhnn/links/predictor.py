@@ -6,12 +6,13 @@ from numpy.random import Generator
 from tfhnn import thresholds
 from tfhnn._runtime.progress import track
 from tfhnn._typing import Dense, Indices, Matrix
+from tfhnn.features.kinds import Pool
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.links.base import LinkEstimator
 from tfhnn.links.candidates import design, fit_ranker, training_queries
 from tfhnn.links.embeddings import NodeEmbeddings
 from tfhnn.links.features import hyperedge_features
-from tfhnn.links.index import Index
+from tfhnn.links.index import index_kinds
 from tfhnn.links.sampling import hidden_folds
 from tfhnn.links.scorer import Scorer
 from tfhnn.persistence.state import State
@@ -48,26 +49,28 @@ class LinkPredictor(LinkEstimator):
     scorer_: Scorer
     ranker_: Dense
 
-    def _fit(self, hg: Hypergraph, X: Matrix, encoder: FeatureEncoder, rng: Generator) -> State:
+    def _fit(
+        self, hg: Hypergraph, pools: list[Pool], X: Matrix, encoder: FeatureEncoder, rng: Generator
+    ) -> State:
         seed = int(rng.integers(2**31))
         embeddings = None if X is None else NodeEmbeddings.fit(X, encoder, rng)
         positives, negatives, queries = [], [], []
         rounds = range(int(np.clip(thresholds.FEW_POSITIVES // hg.n_hyperedges, 1, 4)))
         folds = [f for _ in rounds for f in hidden_folds(hg, thresholds.POSITIVES, NEGATIVES, rng)]
-        most = thresholds.RANKER_QUERIES // len(folds)
+        most = thresholds.RANKER_QUERIES // len(folds) // max(len(pools) // 2, 1)
         for seen, hidden, drawn in track(folds, "Fitting"):
-            index = Index.build(seen, embeddings, seed)
-            positives.append(hyperedge_features(index, hidden))
-            negatives.append(hyperedge_features(index, drawn))
-            queries.append(training_queries(index, hidden, most, rng))
-            del index
+            indexes = index_kinds(seen, pools, embeddings, seed)
+            positives.append(hyperedge_features(indexes, hidden))
+            negatives.append(hyperedge_features(indexes, drawn))
+            queries.append(training_queries(indexes, hidden, most, rng))
+            del indexes
         scorer = Scorer.fit(np.vstack(positives), np.vstack(negatives), seed)
         inputs, places, offered = map(np.concatenate, zip(*queries, strict=True))
-        ranker = fit_ranker(inputs, places, offered, hg.n_hyperedges)
+        ranker = fit_ranker(inputs, places, offered, hg.n_hyperedges, max(len(pools), 1))
         return {"seed": seed, "embeddings": embeddings, "scorer": scorer, "ranker": ranker}
 
     def _log_odds(self, hyperedges: Hypergraph) -> Dense:
-        return self.scorer_.log_odds(hyperedge_features(self._index, hyperedges))
+        return self.scorer_.log_odds(hyperedge_features(self._indexes, hyperedges))
 
     def _rank(self, queries: Hypergraph, nodes: Indices, features: Dense) -> Dense:
         return design(features, queries.sizes) @ self.ranker_

@@ -23,9 +23,10 @@ def fingerprints(hg: Hypergraph) -> NDArray[np.uint64]:
 
 
 def distinct(hg: Hypergraph) -> Hypergraph:
-    """The hyperedges with weight and two or more members, each once, with its copies' weight."""
+    """The hyperedges with weight and two or more members, once a kind. Copies add weight."""
     kept = np.flatnonzero((hg.sizes > 1) & (hg.weights > 0))
-    _, first, copy_of = np.unique(fingerprints(hg)[kept], return_index=True, return_inverse=True)
+    keys = fingerprints(hg) + np.uint64(0 if hg.kind_codes is None else hg.kind_codes)
+    _, first, copy_of = np.unique(keys[kept], return_index=True, return_inverse=True)
     order = np.argsort(first)
     totals = np.bincount(copy_of, hg.weights[kept], len(first))
     return hg.select(kept[first[order]]).reweighted(weights=totals[order])
@@ -48,7 +49,7 @@ def split_hyperedges(
     Returns
     -------
     seen, held_out : Hypergraph
-        On all the nodes of `hg`, with the hyperedges of two or more members, each once.
+        On all the nodes of `hg`, with the hyperedges of two or more members, once for each kind.
     """
     check_hypergraph(hg)
     check_number("share", share, 0, 1, "()")
@@ -142,7 +143,9 @@ def hidden_folds(
     """What stays, what is hidden, and its negatives, until all or `enough` have been hidden."""
     count = hg.n_hyperedges
     n_folds = min(max(N_FOLDS, count // enough), count)
-    fold = rng.permutation(count) % n_folds
+    # The same members in another kind would give a hidden hyperedge away.
+    _, first, copy_of = np.unique(fingerprints(hg), return_index=True, return_inverse=True)
+    fold = (rng.permutation(len(first)) % n_folds)[first.argsort().argsort()[copy_of]]
     used = np.flatnonzero(fold < -(-enough * n_folds // count))
     negatives = sample_negatives(
         hg.select(used), per_positive, known=hg, skip_impossible=True, random_state=rng

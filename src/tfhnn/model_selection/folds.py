@@ -46,9 +46,9 @@ class Labels:
 
     def summarise(self, predictions: Dense, method: str, settings: State) -> Summary:
         """The summary of `predictions` that were made without these labels."""
-        prior = np.broadcast_to(self.target.prior, predictions.shape)
-        scores = self.target.score(self.y, predictions), self.target.score(self.y, prior)
-        return self.target.summary(method, settings, self.rows, self.y, predictions, *scores)
+        target, y = self.target, self.y
+        scores = target.score(y, predictions), target.baseline(y)
+        return target.summary(method, settings, self.rows, y, target.evidence(predictions), *scores)
 
 
 class Splitter(Protocol):

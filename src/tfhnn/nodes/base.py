@@ -20,10 +20,11 @@ from tfhnn.persistence.state import State
 from tfhnn.preprocessing.encoder import FeatureEncoder, join_features
 from tfhnn.preprocessing.labels import Known, join_labels
 from tfhnn.preprocessing.tables import locate
-from tfhnn.stacking.pipeline import Problem
+from tfhnn.stacking.fitting import Problem
 from tfhnn.targets.base import Target
 from tfhnn.targets.classes import Classes
-from tfhnn.targets.summary import ClassSummary, Summary
+from tfhnn.targets.label_sets import LabelSets
+from tfhnn.targets.summary import SetSummary, Summary
 
 
 class NodeEstimator(Estimator):
@@ -58,23 +59,27 @@ class NodeEstimator(Estimator):
         X : table, mapping, array or sparse matrix of shape (n_nodes, n_features), or None
             A table or mapping is joined by id, and an array by position with `hg.nodes`.
         labels : mapping from node id to label, Series or table
-            Or one entry for each of `hg.nodes`, with None or NaN for unknown.
+            Or one entry for each of `hg.nodes`, with None or NaN for unknown. For
+            `NodeClassifier`, lists or sets mean several labels, and so does a matrix of 0 and 1.
         validation : like `labels`, optional
-            Other nodes' labels, which only choose settings and stop training.
+            Other nodes' labels, which only choose settings and stop training. For
+            `NodeClassifier`, the class shares are such a setting if `labels` are out of proportion.
         exact_labels : bool, default False
             Take every label as a class, even if the labels look like amounts or like lists.
         """
         check_hypergraph(hg)
-        rows, values = join_labels(hg, labels)
-        held, held_values = join_labels(hg, {} if validation is None else validation, "validation")
+        validation, numbers = {} if validation is None else validation, self._target.numeric
+        rows, values = join_labels(hg, labels, "labels", numbers)
+        held, held_values = join_labels(hg, validation, "validation", numbers)
         if len(both := np.intersect1d(rows, held)):
             raise InputError(
                 f"{len(both):,} nodes are in both `labels` and `validation`: "
                 f"{examples(hg.nodes[i] for i in both)}. Keep each in one"
             )
+        chosen = self._target_for(values + held_values)
         if not exact_labels:
-            self._target.check(values + held_values)
-        target, y = self._target.fit(values + held_values, len(values))
+            chosen.check(values + held_values)
+        target, y = chosen.fit(values + held_values, len(values))
         need = self._bytes_needed(hg, X is not None, len(rows), target.width)
         what = f"predicting {target.width:,} classes for {hg.n_nodes:,} nodes"
         check_available(need, what, "Merge the rare classes")
@@ -85,6 +90,9 @@ class NodeEstimator(Estimator):
         state = self._fit(Problem(hg, *features, train, valid))
         state |= {"target": target, "nodes": hg.nodes, "encoder": encoder, "labelled": rows}
         return self._set_state(**state)
+
+    def _target_for(self, values: Sequence[object]) -> type[Target]:
+        return self._target
 
     def _bytes_needed(self, hg: Hypergraph, has_features: bool, n_labels: int, width: int) -> int:
         """About the memory of a fit, as far as it grows with the target's width."""
@@ -98,9 +106,13 @@ class NodeEstimator(Estimator):
         """`infer`, for checked inputs."""
         raise NotImplementedError
 
-    def _labelled_in(self, hg: Hypergraph) -> Indices:
+    def _locate(self, hg: Hypergraph) -> Indices:
         """Where each of `labelled_` is in another hypergraph, or -1."""
-        found = locate(hg, [self.nodes_[row] for row in self.labelled_.tolist()])
+        return locate(hg, [self.nodes_[row] for row in self.labelled_.tolist()])
+
+    def _labelled_in(self, hg: Hypergraph) -> Indices:
+        """`_locate`, with a warning if none is there."""
+        found = self._locate(hg)
         if (found < 0).all():
             message = (
                 f"none of the labelled nodes is in this hypergraph, whose nodes look like "
@@ -140,8 +152,8 @@ class BaseClassifier(NodeEstimator):
 
     _target = Classes
 
-    target_: Classes
-    summary_: ClassSummary | None
+    target_: Classes | LabelSets
+    summary_: SetSummary | None
 
     @property
     def classes_(self) -> np.ndarray:
@@ -158,6 +170,7 @@ class BaseClassifier(NodeEstimator):
 
         On average over unlabelled nodes that resemble the labelled ones, a share `coverage` of
         the sets hold the true class. With too few labels to promise that, a set has every class.
+        Where nodes have several labels, the sets hold that share of the true labels.
         """
         if isinstance(hg, float):
             raise InputError(f"give the coverage by name: predict_set(coverage={hg})")
@@ -181,7 +194,9 @@ def mark_uninformed(
     uninformed = ~described
     if uninformed.any():
         uninformed &= ~_reaches(hg, labelled)
-    predictions[uninformed] = prior
+        # Equal priors come from labels chosen by quota. The others' predictions break that tie.
+        lean = ~uninformed @ predictions / len(predictions) - prior
+        predictions[uninformed] = prior + 1e-6 * lean * (len(prior) > 1)
     return uninformed
 
 

@@ -1,18 +1,16 @@
 """The default node classifier. docs/method.md explains its design."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from tfhnn.exceptions import check_integer
-from tfhnn.features import target_features
+from tfhnn.exceptions import InputError, check_integer
 from tfhnn.nodes.base import BaseClassifier
 from tfhnn.nodes.explanation import Explanation, split_evidence, votes_for
 from tfhnn.nodes.stacked import StackedEstimator
-from tfhnn.stacking.boosting import Boosting
-from tfhnn.stacking.centroids import Centroids, PresenceCentroids
-from tfhnn.stacking.kernel_ridge import KernelRidge
-from tfhnn.stacking.pipeline import Recipe
+from tfhnn.targets.base import Target
+from tfhnn.targets.classes import Classes
+from tfhnn.targets.label_sets import LabelSets
 
 
 class NodeClassifier(BaseClassifier, StackedEstimator):
@@ -45,20 +43,8 @@ class NodeClassifier(BaseClassifier, StackedEstimator):
     ['red', 'red', 'red', 'blue', 'blue', 'blue']
     """
 
-    _recipe = Recipe(
-        own_learners={
-            "own": [Centroids, KernelRidge],
-            "words": [PresenceCentroids],
-            "numeric": [Boosting],
-        },
-        graph_learners={"propagated": [Centroids, KernelRidge]},
-        target_features=[
-            target_features.label_spreading,
-            target_features.soft_label_means,
-            target_features.label_means,
-            target_features.class_compatibility,
-        ],
-    )
+    def _target_for(self, values: Sequence[object]) -> type[Target]:
+        return LabelSets if list in set(map(type, values)) else Classes
 
     def explain(self, node: Hashable, k: int | None = 10) -> Explanation:
         """The hyperedges and neighbours that speak most for a node's predicted label.
@@ -73,6 +59,8 @@ class NodeClassifier(BaseClassifier, StackedEstimator):
             How many hyperedges and neighbours to list. None lists all.
         """
         self._check_fitted()
+        if isinstance(self.target_, LabelSets):
+            raise InputError("only a model of one label a node explains. Fit one for that label")
         if k is not None:
             check_integer("k", k, 1)
         hg, proba = self.hypergraph_, self.predictions_

@@ -12,7 +12,7 @@ from tfhnn.nn.estimator import NeuralEstimator, Standardiser
 from tfhnn.nodes.base import BaseClassifier, mark_uninformed
 from tfhnn.nodes.row_numbers import other_rows
 from tfhnn.persistence.state import State
-from tfhnn.stacking.pipeline import Problem
+from tfhnn.stacking.fitting import Problem
 
 
 class TFHNNClassifier(BaseClassifier, NeuralEstimator):

@@ -11,15 +11,18 @@ from tfhnn._typing import Dense, Mask, Matrix
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.model_selection.folds import Labels
 from tfhnn.nodes.base import NodeEstimator, mark_uninformed
+from tfhnn.nodes.recipe import RECIPE
 from tfhnn.nodes.row_numbers import check_same_rows
 from tfhnn.persistence.state import State
-from tfhnn.stacking.pipeline import Pipeline, Problem, Recipe, fit_pipeline
+from tfhnn.stacking.fitting import Fit, Problem, fit_pipeline
+from tfhnn.stacking.pipeline import Pipeline, Recipe
+from tfhnn.targets.summary import Summary
 
 
 class StackedEstimator(NodeEstimator):
-    """Subclasses name their `_target` and their `_recipe`."""
+    """Subclasses name their `_target`, and may have a `_recipe` of their own."""
 
-    _recipe: ClassVar[Recipe]
+    _recipe: ClassVar[Recipe] = RECIPE
     _state = (*NodeEstimator._state, "pipeline", "known", "hypergraph", "soft_labels")
 
     pipeline_: Pipeline
@@ -36,25 +39,37 @@ class StackedEstimator(NodeEstimator):
     def _fit(self, problem: Problem) -> State:
         rng, train, target = self._rng(), problem.train, problem.train.target
         with ExitStack() as files:
-            fit = fit_pipeline(self._recipe, problem, rng, files)
+            fit, gains = fit_pipeline(self._recipe, problem, rng, files)
             predictions, soft = fit.pipeline.predict(self._recipe, fit.features, train)
-        uninformed = _settle(predictions, problem.hg, problem.described, train)
+        uninformed = _settle(predictions, problem.hg, problem.described, train, fit.pipeline)
         most = thresholds.HELD_OUT_CELLS // target.width
         extra = problem.validation[rng.permutation(len(problem.validation))[:most]]
-        held, guesses = fit.held_out + extra, np.vstack([fit.predictions, predictions[extra.rows]])
-        method, alone = self._recipe.splitter.method + ", and validation labels" * bool(extra), None
-        if soft is not None:
-            alone = target.score(held.y, np.r_[fit.features_only, soft[extra.rows]])
-        summary = held.summarise(guesses, method, fit.pipeline.settings)
+        summary = self._summarise(fit, extra, predictions, soft)
         return {
             "predictions": predictions,
             "uninformed": uninformed,
-            "summary": replace(summary, features_only=alone, skipped=fit.skipped),
+            "summary": replace(summary, skipped=fit.skipped, kinds=gains),
             "pipeline": fit.pipeline,
             "known": train.y,
             "hypergraph": fit.features.hg,
             "soft_labels": soft,
         }
+
+    def _summarise(
+        self, fit: Fit, extra: Labels, predictions: Dense, soft: Dense | None
+    ) -> Summary:
+        """On the held-out labels and the `extra` ones, or only on those if the rest are skewed."""
+        method = self._recipe.splitter.method + ", and validation labels" * bool(extra)
+        held, first, family = fit.held_out + extra, 0, extra.target.family
+        if (shift := fit.pipeline.shift) is not None:
+            method, first = "the validation labels, which set the class shares", len(fit.held_out)
+            soft = None if soft is None else family.mean(family.link(soft) + shift)
+        guesses = np.vstack([fit.predictions, predictions[extra.rows]])
+        summary = held[first:].summarise(guesses[first:], method, fit.pipeline.settings)
+        if soft is None:
+            return summary
+        alone = np.r_[fit.features_only, soft[extra.rows]]
+        return replace(summary, features_only=extra.target.score(held.y[first:], alone[first:]))
 
     def _predict(self, hg: Hypergraph, X: Matrix, described: Mask) -> tuple[Dense, Mask]:
         check_same_rows(self.hypergraph_, hg)
@@ -63,10 +78,14 @@ class StackedEstimator(NodeEstimator):
         with ExitStack() as files:
             features = self.pipeline_.featuriser(hg, X, files)
             predictions, _ = self.pipeline_.predict(self._recipe, features, known)
-        return predictions, _settle(predictions, hg, described, known)
+        return predictions, _settle(predictions, hg, described, known, self.pipeline_)
 
 
-def _settle(predictions: Dense, hg: Hypergraph, described: Mask, known: Labels) -> Mask:
+def _settle(
+    predictions: Dense, hg: Hypergraph, described: Mask, known: Labels, pipeline: Pipeline
+) -> Mask:
     """Write the known labels into `predictions`, and mark the nodes that nothing is known about."""
     predictions[known.rows] = known.encoded
-    return mark_uninformed(predictions, hg, described, known.rows, known.target.prior)
+    target, shift = known.target, pipeline.shift
+    prior = target.prior if shift is None else target.family.mean(target.offset + shift)
+    return mark_uninformed(predictions, hg, described, known.rows, prior)

@@ -20,7 +20,7 @@ import tfhnn
 from tfhnn._runtime.atomic import replacing
 from tfhnn._typing import Indices, StrPath
 from tfhnn.exceptions import InputError, examples
-from tfhnn.hypergraph import Hypergraph, RowNumbers
+from tfhnn.hypergraph import Coded, Hypergraph, RowNumbers
 from tfhnn.persistence.format_1 import Migration
 from tfhnn.persistence.state import TAGS, State, restore, state_of
 
@@ -29,7 +29,8 @@ FORMAT_VERSION = 2
 _SCALARS = {type(None), bool, int, float, str}
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, list, frozenset)}
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError)
-_HYPERGRAPH = ("nodes", "hyperedge_ids", "weights", "member_weights", "members", "offsets")
+_STRUCTURE = ("nodes", "hyperedge_ids", "weights", "member_weights", "members", "offsets")
+_HYPERGRAPH = (*_STRUCTURE, "kind_names", "kind_codes")
 
 
 def write(path: StrPath, kind: str, settings: State, state: State) -> None:
@@ -166,11 +167,14 @@ def _decode(value: object, arrays: Callable[[int], np.ndarray], build: Callable[
 def _restore(tag: str, state: State) -> object:
     if tag != "hypergraph":
         return restore(tag, state)
-    nodes, ids, weights, entries, members, offsets = (state[key] for key in _HYPERGRAPH)
+    nodes, ids, weights, entries, members, offsets, names, codes = (
+        state[key] for key in _HYPERGRAPH
+    )
     entries = np.ones(len(members), bool) if entries is None else entries
     H = _checked_rows(entries, members, offsets, (len(ids), len(nodes))).T
+    kinds = None if codes is None else Coded(names, codes)
     return Hypergraph.from_incidence(
-        H, nodes=nodes, weights=weights, hyperedge_ids=ids, weighted_members=True
+        H, nodes=nodes, weights=weights, hyperedge_ids=ids, weighted_members=True, kinds=kinds
     )
 
 

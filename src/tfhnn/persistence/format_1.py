@@ -79,7 +79,7 @@ class Migration:
     def part(self, tag: str, old: Any) -> object:
         if tag == "hypergraph":
             keys = "nodes", "hyperedge_ids", "weights", "member_weights", "members", "offsets"
-            old = dict(zip(keys, old, strict=True))
+            old = dict(zip(keys, old, strict=True), kind_names=(), kind_codes=None)
         state = self._checked(tag, old)
         match tag:
             case "Centroids":
@@ -89,7 +89,7 @@ class Migration:
                 state["weights"] = old["weights"][:, 0]
             case "Boosting":
                 trees = self._trees(old["forests"][0], -np.log(old["shares"]))
-                state = {"trees": trees, "width": len(old["shares"])}
+                state = {"trees": (trees,), "width": len(old["shares"])}
             case "Judge":
                 state["trees"] = self._trees(old["forest"], outputs=slice(1, 2))
             case "Blend":
@@ -97,7 +97,7 @@ class Migration:
                 state["offset"], self._prior = np.log(old["shares"]), old["shares"]
             case "Summary":
                 state |= {"score": float(np.mean(old["proba"].argmax(1) == old["truth"]))}
-                state |= {"skipped": {}}
+                state |= {"skipped": {}, "kinds": {}}
             case "Stack":
                 tag, state = "pipeline", self._pipeline(old, old["features"] or {})
             case "Forest" | "FeatureModel":  # what they become depends on what holds them
@@ -106,7 +106,7 @@ class Migration:
 
     def model(self, model: Any, fitted: State) -> object:
         state = self._checked("model", {name[:-1]: value for name, value in fitted.items()})
-        state.setdefault("prior", self._prior)
+        state = {"prior": self._prior, "pools": []} | state
         if "classes" in state:
             state["target"] = self._restore("classes", state)
         if "forest" in state:
@@ -135,10 +135,14 @@ class Migration:
             stack = graph if feature == "propagated" else own
             stack["models"].append(self._restore("base_model", model))
         chosen = {"embedding": embedding, "propagation": features.get("passing")}
+        chosen |= {"kinds": None, "followed": None}
         return old | {
             "featuriser": self._restore("featuriser", old | chosen),
             "own": alone and self._restore("stack", own),
             "graph": self._restore("stack", graph),
+            "scarce": False,
+            "context": None,
+            "shift": None,
         }
 
     def _trees(self, forest: State, shift: ArrayLike = 0.0, outputs: slice = slice(None)) -> object:

@@ -283,7 +283,13 @@ def _numeric(X: Any) -> Any:
             "For categories and text give a table, and for a file use read_features(path)"
         )
     X = X.reshape(-1, 1) if X.ndim == 1 else X
-    return sp.csr_array(X) if sp.issparse(X) else X
+    if not sp.issparse(X):
+        return X
+    X = sp.csr_array(X)
+    if 2 * np.count_nonzero(X.data) < X.nnz:  # every later step would pay for the stored zeros
+        X = X.copy()
+        X.eliminate_zeros()
+    return X
 
 
 def _check_finite(hg: Hypergraph, X: Any) -> None:

@@ -1,10 +1,11 @@
 """Joining labels to nodes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+import scipy.sparse as sp
 
 from tfhnn._typing import Indices, LabelMap, Mask
 from tfhnn.exceptions import InputError, examples
@@ -22,10 +23,13 @@ class Known(NamedTuple):
     title: object = None
 
 
-def join_labels(hg: Hypergraph, labels: Any, name: str = "labels") -> tuple[Indices, list[Any]]:
+def join_labels(
+    hg: Hypergraph, labels: Any, name: str = "labels", numbers: bool = False
+) -> tuple[Indices, list[Any]]:
     """The positions of the labelled nodes, ascending, and the label of each.
 
-    `labels` is as for `NodeClassifier.fit`, and messages call it `name`.
+    `labels` is as for `NodeClassifier.fit`, and messages call it `name`. Among `numbers`, -1 is
+    never taken for unknown.
 
     >>> join_labels(Hypergraph([["ann", "bo", "cy"]]), {"cy": "red", "ann": "blue"})
     (array([0, 2]), ['blue', 'red'])
@@ -36,9 +40,9 @@ def join_labels(hg: Hypergraph, labels: Any, name: str = "labels") -> tuple[Indi
     elif is_table(labels):
         ids, values = _from_table(hg, labels, name)
     elif is_pandas(labels):
-        ids, values = _from_series(hg, labels, name)
+        ids, values = _from_series(hg, labels, name, numbers)
     else:
-        values = bare_labels(labels, name)
+        values = bare_labels(labels, name, numbers)
         if len(values) != hg.n_nodes:
             raise InputError(
                 f"`{name}` has {len(values):,} entries, but there are {hg.n_nodes:,} nodes. "
@@ -69,21 +73,25 @@ def by_node(ids: Sequence[Any], values: Sequence[Any], rows: Sequence[int]) -> L
     return known
 
 
-def bare_labels(labels: Any, name: str) -> list[Any]:
+def bare_labels(labels: Any, name: str, numbers: bool = False) -> list[Any]:
     """The entries of an array of labels, with None for the unknown ones."""
     if isinstance(labels, str | bytes | set) or not isinstance(labels, Iterable):
         raise InputError(
             f"`{name}` must map node ids to labels, not be {examples([labels])}. "
             "For a file, use read_labels(path)"
         )
-    listed = getattr(labels, "tolist", None) or getattr(labels, "to_pylist", None)
+    labels = labels.toarray() if sp.issparse(labels) else labels  # type: ignore[attr-defined]
+    if getattr(labels, "shape", ())[1:] == (1,):
+        labels = labels[:, 0]
+    methods = (getattr(labels, way, None) for way in ("tolist", "to_pylist", "to_list"))
+    listed = next(filter(None, methods), None)
     values = plain_labels(listed() if listed else labels)
     if isinstance(labels, np.ndarray) and labels.dtype.kind == "U" and "nan" in values:
         raise InputError(
             f"'nan' in `{name}` may be a NaN that NumPy turned into text. Give a list, with None "
             "for unknown"
         )
-    if -1 in values:
+    if not numbers and -1 in values:
         raise InputError(
             f"-1 in `{name}` could be a class or mean unknown. Use None or NaN for unknown, "
             "or give the known labels by node id, where -1 is a class"
@@ -91,7 +99,7 @@ def bare_labels(labels: Any, name: str) -> list[Any]:
     return values
 
 
-def _from_series(hg: Hypergraph, series: Any, name: str) -> tuple[list[Any], list[Any]]:
+def _from_series(hg: Hypergraph, series: Any, name: str, numbers: bool) -> tuple[list, list]:
     index = series.index
     unindexed = index.name is None and np.array_equal(index, np.arange(len(index)))
     if unindexed and len(index) and not is_numbered(hg):
@@ -101,7 +109,7 @@ def _from_series(hg: Hypergraph, series: Any, name: str) -> tuple[list[Any], lis
         )
     values = series.astype(object).where(series.notna(), None)
     # With no index of its own, a Series is as ambiguous as an array.
-    return index.tolist(), bare_labels(values, name) if unindexed else plain_labels(values)
+    return index.tolist(), bare_labels(values, name, numbers) if unindexed else plain_labels(values)
 
 
 def _from_table(hg: Hypergraph, table: Any, name: str) -> tuple[list[Any], list[Any]]:
@@ -119,20 +127,35 @@ def _from_table(hg: Hypergraph, table: Any, name: str) -> tuple[list[Any], list[
 
 
 def plain_labels(values: Iterable[Any]) -> list[Any]:
-    """Python values in place of NumPy's and PyTorch's, and None in place of NaN."""
+    """Python values in place of NumPy's and PyTorch's, lists for sets, and None for NaN."""
     plain = list(values)
     if not set(map(type, plain)) <= {str, int, bool, type(None)}:
         plain = [value.tolist() if hasattr(value, "tolist") else value for value in plain]
-        if many := [value for value in plain if isinstance(value, list | set | dict)]:
-            raise InputError(f"a node takes one label, not {examples(many, 1)}. Keep one for each")
+        if odd := [value for value in plain if isinstance(value, dict)]:
+            raise InputError(f"{examples(odd, 1)} is no label. Give a label, or a list of them")
+        plain = [_listed(v) if isinstance(v, list | set | frozenset) else v for v in plain]
         # pandas' NA is not unequal to itself either: the comparison gives NA again.
         plain = [value if (value == value) is True else None for value in plain]
     return plain
 
 
+def _listed(several: Collection[Any]) -> list[Any] | None:
+    """A row of NaN stands for a node whose labels are unknown."""
+    items = plain_labels(several if isinstance(several, list) else sorted(several, key=repr))
+    if (None in items and any(item is not None for item in items)) or list in map(type, items):
+        raise InputError(f"{examples([several])} is no list of labels. Give all of them, or None")
+    return None if None in items else items
+
+
+def as_text(labels: Iterable[Any]) -> pl.Series:
+    """Labels as a column of features would spell them."""
+    joined = (" ".join(map(str, one)) if isinstance(one, list) else one for one in labels)
+    return pl.Series([None if label is None else str(label) for label in joined], dtype=pl.String)
+
+
 def label_columns(table: dict[str, pl.Series], has_row: Mask, labels: Known) -> list[str]:
     """The columns of a table of features that hold the labels, by their names or their values."""
     kept, titles = has_row[labels.rows], {"label", names.spelling(str(labels.title or "label"))}
-    given = pl.Series(list(map(str, labels.values)), dtype=pl.String).filter(kept)
+    given = as_text(labels.values).filter(kept)
     copies = copies_of_labels(table.values(), labels.rows[kept], given)
     return [name for name in table if names.spelling(name) in titles or name in copies]

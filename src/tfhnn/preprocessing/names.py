@@ -28,6 +28,7 @@ MEMBER_LIST = _tiers("nodes members vertices", "items", _MEMBERS.replace(" ", "s
 MEMBERS = tuple(one | many for one, many in zip(MEMBER, MEMBER_LIST, strict=True))
 WEIGHT = _tiers("weight", "groupweight hyperedgeweight edgeweight")
 QUANTITY = _tiers("memberweight", "quantity qty")
+KIND = _tiers("groupkind hyperedgekind edgekind", "kind")
 _PAIRS = ["source", "target"], ["from", "to"], ["src", "dst"]
 HYPERGRAPH = _tiers("hypergraph", "graph network")
 

@@ -13,7 +13,8 @@ from tfhnn._runtime.memory import DEFAULT_MEMORY, aligned, check_available, read
 from tfhnn._typing import Matrix
 from tfhnn.exceptions import InputError
 from tfhnn.propagation import tiles
-from tfhnn.propagation.polynomial import Job, evaluate
+from tfhnn.propagation.operators import Operator
+from tfhnn.propagation.polynomial import Job, evaluate, make_schedule
 from tfhnn.propagation.tiles import Allocator
 
 
@@ -51,6 +52,13 @@ def run_locally(
     Z = evaluate(schedule, lambda b: spread @ (gather @ b) + own * b, X)
     out[:] = np.where(operator.own[:, None] == 1, X, Z)  # isolated nodes keep every digit
     return out
+
+
+def hop(operator: Operator, X: np.ndarray) -> np.ndarray:
+    """``W X``, but 0 for a node that has no co-member."""
+    Z = run_locally(Job(operator, make_schedule(1, 0, 0), None, None), X)
+    Z[operator.alone] = 0
+    return Z
 
 
 def local_slabs(job: Job, X: Matrix) -> Iterator[np.ndarray]:

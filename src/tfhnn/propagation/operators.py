@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import DTypeLike, NDArray
 
-from tfhnn._typing import Doubles
+from tfhnn._typing import Doubles, Mask
 from tfhnn.exceptions import InputError, check_choice
 from tfhnn.hypergraph import Hypergraph
 
@@ -46,6 +46,14 @@ class Operator:
         return by_node, sp.csr_array((gather, self.members, self.offsets), shape[::-1])
 
     @cached_property
+    def alone(self) -> Mask:
+        """The nodes that no hyperedge with weight joins to another."""
+        sizes = np.diff(self.offsets)
+        alone = np.ones(len(self.own), bool)
+        alone[self.members[np.repeat((self.edge > 0) & (sizes > 1), sizes)]] = False
+        return alone
+
+    @cached_property
     def layout(self) -> Any:
         """The structure as the kernel reads it."""
         from tfhnn.propagation.layout import arrange
@@ -70,6 +78,25 @@ def make_operator(hg: Hypergraph, name: str = "tfhnn") -> Operator:
         structure = hg.offsets, hg.members, hg.member_weights
         made[name] = Operator(*structure, *scalings, bounded=name != "unigcnii")
     return made[name]
+
+
+def comember_operator(hg: Hypergraph) -> Operator:
+    """The mean over a node's co-members, in which each hyperedge counts by its weight."""
+    H = hg.incidence()
+    edge = hg.weights * inverse(H.sum(axis=0)) * (hg.sizes > 1)
+    echo = H.power(2) @ edge
+    left = inverse(H @ (edge * H.sum(axis=0)) - echo)
+    scalings = np.where(left > 0, left, 1), edge, np.ones(hg.n_nodes), -left * echo
+    return Operator(hg.offsets, hg.members, hg.member_weights, *scalings, bounded=False)
+
+
+def regularised_operator(hg: Hypergraph, tau: float = 0.5) -> Operator:
+    """With `tau` times the mean added to degrees and sizes, so small components lead no more."""
+    H, weights = hg.incidence(), hg.weights * (hg.sizes > 1) * hg.sizes**0.4  # large ones say more
+    degrees, sizes = H @ weights, H.sum(axis=0)
+    root = 1 / np.sqrt(degrees + tau * degrees.mean() + 1e-12)
+    edge = weights * inverse(sizes + tau * (sizes @ weights) / max(weights.sum(), 1e-12))
+    return Operator(hg.offsets, hg.members, hg.member_weights, root, edge, root, 0 * root)
 
 
 def inverse(values: np.ndarray) -> Doubles:

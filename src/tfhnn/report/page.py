@@ -12,6 +12,7 @@ from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.nodes.base import BaseClassifier
 from tfhnn.report import charts
 from tfhnn.report.projection import before_and_after
+from tfhnn.targets.classes import Classes
 from tfhnn.targets.summary import ClassSummary
 
 MOST_POINTS = 1000
@@ -37,9 +38,11 @@ def write_report(
     if not isinstance(model, BaseClassifier):
         raise InputError(f"a report describes a node classifier, not a {type(model).__name__}")
     model._check_fitted()
+    if not isinstance(model.target_, Classes):
+        raise InputError("a report describes one label a node. Print `summary_` instead")
     if tuple(model.nodes_) != tuple(hg.nodes):
         raise InputError("the model was fitted on other nodes. Give the hypergraph used in fit")
-    degrees = np.bincount(hg.members, minlength=hg.n_nodes)
+    degrees, summary = np.bincount(hg.members, minlength=hg.n_nodes), model.summary_
     loader = jinja2.PackageLoader(__package__)
     pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     page = pages.get_template("report.html").render(
@@ -49,7 +52,7 @@ def write_report(
         degrees=degrees,
         hg=hg,
         median_size=np.median(hg.sizes) if hg.n_hyperedges else 0,
-        evidence=model.summary_ and _evidence(model.summary_, degrees),
+        evidence=isinstance(summary, ClassSummary) and _evidence(summary, degrees),
         picture=_picture(model, hg, X),
         doubtful=_doubtful(model),
     )

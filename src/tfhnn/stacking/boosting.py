@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -12,8 +12,9 @@ from tfhnn._runtime.threads import threaded_map, threads_for
 from tfhnn._typing import Block, Dense
 from tfhnn.model_selection.folds import Folds, Labels
 from tfhnn.persistence.state import State, stored
-from tfhnn.stacking.learner import Learner, Skipped
+from tfhnn.stacking.learner import Learner, Skipped, gain_over
 from tfhnn.stacking.trees import Trees
+from tfhnn.targets.families import Multinomial
 
 GROUPS = 3  # folds share their trees three ways, since ten would cost too much
 ROUNDS = 600  # shared among the outputs, since each costs a tree a round
@@ -23,10 +24,14 @@ TRIAL: State = {"num_iterations": 12, "learning_rate": 0.4, "num_leaves": 20, "m
 @stored("boosting", "trees", "width")
 @dataclass(frozen=True)
 class Boosting(Learner):
-    trees: Trees
+    """One ensemble for all classes, or else one for each output."""
+
+    trees: tuple[Trees, ...]
     width: int
 
-    flexible = True
+    flexible = complements = True
+    least_gain: ClassVar[float] = thresholds.BOOSTING_GAIN
+    trial: ClassVar[State] = TRIAL
 
     @classmethod
     def fit(cls, X: Block, folds: Folds, rival: Dense | None, rng: Generator) -> list[Self]:
@@ -40,14 +45,46 @@ class Boosting(Learner):
         rows = [np.flatnonzero(seen[group == g].all(0)) for g in range(group[-1] + 1)]
         if rival is not None:
             tried = np.flatnonzero(group[folds.fold] == 0)
-            scores = _trial(X[rows[0]], folds.labels[rows[0]], seed).predict(X[tried])
-            _check_gain(folds.labels[tried], rival[tried], _padded(scores, target.width))
+            scores = cls._tried(X[rows[0]], folds.labels[rows[0]], seed).predict(X[tried])
+            if gain_over(rival[tried], scores, folds.labels[tried]) < cls.least_gain:
+                raise Skipped("a trial added nothing to the simpler learners")
         with threaded_map(threads_for(1000 * X.size)) as spread:
-            grown = list(spread(lambda chosen: _grow(X[chosen], folds.labels[chosen], seed), rows))
-        return [cls(grown[g], target.width) for g in group]
+            grown = list(spread(lambda some: cls._grown(X[some], folds.labels[some], seed), rows))
+        return [grown[g] for g in group]
+
+    @classmethod
+    def _grown(cls, X: Dense, labels: Labels, seed: int) -> Self:
+        """On the columns that a trial prefers to shuffled ones. That is faster, and better."""
+        rng = np.random.default_rng(seed)
+        shuffled = rng.permuted(X[:, rng.integers(X.shape[1], size=4)], axis=0)
+        trial = cls._tried(np.hstack([X, shuffled]), labels, seed)
+        gains, by_chance = np.split(np.sum([trees.gains for trees in trial.trees], 0), [-4])
+        useful = gains >= min(1.5 * by_chance.max(), 0.1 * gains.max())
+        rounds = int(np.clip(ROUNDS // labels.target.width, 30, 100))
+        settings = {"num_iterations": rounds, "learning_rate": 0.2, "seed": seed}
+        return cls._boosted(X * useful, labels, settings)
+
+    @classmethod
+    def _tried(cls, X: Dense, labels: Labels, seed: int) -> Self:
+        some = np.random.default_rng(seed).permutation(len(X))[: thresholds.BOOSTING_TRIAL_ROWS]
+        return cls._boosted(X[some], labels[some], cls.trial)
+
+    @classmethod
+    def _boosted(cls, X: Dense, labels: Labels, settings: State) -> Self:
+        target, leaf = labels.target, int(np.clip(len(X) // (5 * labels.target.width), 3, 15))
+        settings = {"min_data_in_leaf": leaf, "lambda_l2": 0.3, "max_delta_step": 5} | settings
+        settings |= target.family.objective(target.width)
+        Y, starts = labels.encoded, target.offset
+        if "num_class" in settings:
+            return cls((Trees.boost(X, Y.argmax(1), settings, starts),), target.width)
+        if isinstance(target.family, Multinomial):  # of two classes, only the last is scored
+            Y, starts = Y[:, 1:], np.diff(starts)
+        outputs = zip(Y.T.copy(), starts[:, None], strict=True)
+        return cls(tuple(Trees.boost(X, y, settings, start) for y, start in outputs), target.width)
 
     def predict(self, X: Block) -> Dense:
-        return _padded(self.trees.predict(X), self.width)
+        scores = np.hstack([trees.predict(X) for trees in self.trees])
+        return np.pad(scores, ((0, 0), (self.width - scores.shape[1], 0)))
 
     @classmethod
     def predict_each(cls, learners: Sequence[Self], X: Block) -> Dense:
@@ -55,44 +92,17 @@ class Boosting(Learner):
         return np.hstack([scores[learner] for learner in learners])
 
 
-def _grow(X: Dense, labels: Labels, seed: int) -> Trees:
-    """Trees on the columns that a trial prefers to shuffled ones. That is faster, and better."""
-    rng = np.random.default_rng(seed)
-    shuffled = rng.permuted(X[:, rng.integers(X.shape[1], size=4)], axis=0)
-    gains, by_chance = np.split(_trial(np.hstack([X, shuffled]), labels, seed).gains, [-4])
-    useful = gains >= min(1.5 * by_chance.max(), 0.1 * gains.max())
-    rounds = int(np.clip(ROUNDS // labels.target.width, 30, 100))
-    settings = {"num_iterations": rounds, "learning_rate": 0.2, "seed": seed}
-    return _boost(X * useful, labels, settings)
+@stored("extra_trees", "trees", "width")
+class ExtraBoosting(Boosting):
+    """Small trees with random thresholds, which suit many smooth columns that repeat each other."""
 
+    least_gain = thresholds.CONTEXT_GAIN
+    trial = TRIAL | {"num_leaves": 10, "lambda_l2": 10, "feature_fraction": 0.5}
 
-def _trial(X: Dense, labels: Labels, seed: int) -> Trees:
-    some = np.random.default_rng(seed).permutation(len(X))[: thresholds.BOOSTING_TRIAL_ROWS]
-    return _boost(X[some], labels[some], TRIAL)
-
-
-def _boost(X: Dense, labels: Labels, settings: State) -> Trees:
-    target, leaf = labels.target, int(np.clip(len(X) // (5 * labels.target.width), 3, 15))
-    settings = settings | {"min_data_in_leaf": leaf, "lambda_l2": 0.3, "max_delta_step": 5}
-    settings |= target.family.objective(target.width)
-    if "num_class" in settings:
-        return Trees.boost(X, labels.encoded.argmax(1), settings, target.offset)
-    start = np.diff(target.offset) if settings["objective"] == "binary" else target.offset
-    return Trees.boost(X, labels.encoded[:, -1].copy(), settings, start[-1:])
-
-
-def _padded(scores: Dense, width: int) -> Dense:
-    """With two classes or with numbers, LightGBM scores only the last output."""
-    return np.pad(scores, ((0, 0), (width - scores.shape[1], 0)))
-
-
-def _check_gain(labels: Labels, rival: Dense, scores: Dense) -> None:
-    """Stop unless the best mix of both has a clearly lower loss than the rival alone."""
-    Y, family, offset = labels.encoded, labels.target.family, labels.target.offset
-
-    def loss(own: float) -> float:
-        mixes = (offset + own * scores + other * rival for other in (0, 0.25, 0.5, 0.75, 1, 1.5, 2))
-        return min(float(family.loss(Y, family.mean(mix)).mean()) for mix in mixes)
-
-    if min(loss(0.3), loss(1)) > (1 - thresholds.BOOSTING_GAIN) * loss(0):
-        raise Skipped("a trial added nothing to the simpler learners")
+    @classmethod
+    def _grown(cls, X: Dense, labels: Labels, seed: int) -> Self:
+        rounds = int(np.clip(ROUNDS // labels.target.width, 40, 300))
+        settings = {"num_iterations": rounds, "learning_rate": 0.7 / rounds**0.5, "seed": seed}
+        settings |= {"extra_trees": True, "feature_fraction": 0.3, "max_bin": 63}
+        settings |= {"num_leaves": int(np.clip(len(X) // 100, 12, 40)), "lambda_l2": 10}
+        return cls._boosted(X, labels, settings)

@@ -4,31 +4,30 @@ Here every fold's fit comes from one pass over the rows. scikit-learn's needs a 
 a search for the shrinkage.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
 
-from tfhnn._typing import Block, Dense, Doubles, Indices
+from tfhnn._typing import Block, Doubles, Indices
 from tfhnn.features.matrices import take
 from tfhnn.model_selection.folds import Folds
 from tfhnn.persistence.state import stored
-from tfhnn.stacking.learner import Learner, Skipped
+from tfhnn.stacking.learner import Linear
+from tfhnn.targets.base import Target
 from tfhnn.targets.families import Multinomial
 
 
 @stored("centroids", "weights", "bias")
 @dataclass(frozen=True)
-class Centroids(Learner):
-    weights: Dense
-    bias: Dense
+class Centroids(Linear):
+    @classmethod
+    def suits(cls, target: Target, width: int) -> bool:
+        return isinstance(target.family, Multinomial)
 
     @classmethod
     def fit(cls, X: Block, folds: Folds, *_: object) -> list[Self]:
-        if not isinstance(folds.labels.target.family, Multinomial):
-            raise Skipped("it needs classes")
         y = folds.labels.encoded.argmax(1)
         X, n_classes, width = cls._inputs(X), folds.labels.target.width, X.shape[1]
         counts = _seen_sums(np.ones((X.shape[0], 1)), folds, y, n_classes)
@@ -47,18 +46,6 @@ class Centroids(Learner):
         weights = shift / within
         bias = -(weights * (mean + shift / 2)).sum(2).astype(np.float32)
         return list(map(cls, np.ascontiguousarray(weights.transpose(0, 2, 1), np.float32), bias))
-
-    def predict(self, X: Block) -> Dense:
-        return self._inputs(X) @ self.weights + self.bias
-
-    @classmethod
-    def predict_each(cls, learners: Sequence[Self], X: Block) -> Dense:
-        weights, bias = zip(*((each.weights, each.bias) for each in learners), strict=True)
-        return cls(np.hstack(weights), np.hstack(bias)).predict(X)
-
-    @staticmethod
-    def _inputs(X: Block) -> Block:
-        return X
 
 
 @stored("presence_centroids", "weights", "bias")

@@ -63,7 +63,8 @@ class KernelRidge(Learner):
         best = solve(penalty)
         if error(best) <= thresholds.CLEAN_ERROR * Y.var():
             best = min(best, solve(penalty / 10), key=error)
-        return [replace(blank, weights=target.family.slope * weights) for weights in best]
+        slope = target.family.slope(target.prior)
+        return [replace(blank, weights=slope * weights) for weights in best]
 
     def similarity(self, X: Block) -> Dense:
         X = unit_rows(X) if self.cosine else X

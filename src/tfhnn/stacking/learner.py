@@ -13,8 +13,9 @@ from tfhnn import thresholds
 from tfhnn._typing import Block, Dense
 from tfhnn.features.matrices import map_rows
 from tfhnn.features.node_features import NodeFeatures
-from tfhnn.model_selection.folds import Folds
+from tfhnn.model_selection.folds import Folds, Labels
 from tfhnn.persistence.state import TAGS, stored
+from tfhnn.targets.base import Target
 
 
 class Skipped(Exception):
@@ -25,6 +26,12 @@ class Learner(ABC):
     """A small model on rows of numbers, which knows nothing of hypergraphs."""
 
     flexible: ClassVar[bool] = False  # such a one is kept only if about as good as those before it
+    complements: ClassVar[bool] = False  # or if its own trial has shown that it adds to them
+
+    @classmethod
+    def suits(cls, target: Target, width: int) -> bool:
+        """Whether it is meant for this target, on so many columns."""
+        return True
 
     @classmethod
     @abstractmethod
@@ -39,6 +46,26 @@ class Learner(ABC):
     def predict_each(cls, learners: Sequence[Self], X: Block) -> Dense:
         """Their scores side by side. Override it where the folds can share work."""
         return np.hstack([learner.predict(X) for learner in learners], dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Linear(Learner):
+    """A learner whose scores are linear in its `_inputs`."""
+
+    weights: Dense
+    bias: Dense
+
+    def predict(self, X: Block) -> Dense:
+        return self._inputs(X) @ self.weights + self.bias
+
+    @classmethod
+    def predict_each(cls, learners: Sequence[Self], X: Block) -> Dense:
+        weights, bias = zip(*((each.weights, each.bias) for each in learners), strict=True)
+        return cls(np.hstack(weights), np.hstack(bias)).predict(X)
+
+    @staticmethod
+    def _inputs(X: Block) -> Block:
+        return X
 
 
 LearnerTable = Mapping[str, Sequence[type[Learner]]]  # by the name of the feature that they read
@@ -79,6 +106,7 @@ class Selection:
         return self
 
     def _add(self, feature: str, kinds: Sequence[type[Learner]], X: Block) -> None:
+        kinds = [kind for kind in kinds if kind.suits(self.folds.labels.target, X.shape[1])]
         if len(kinds) > 1 and X.shape[0] > 2 * thresholds.TRIAL_ROWS:
             part = slice(None, None, -(-X.shape[0] // thresholds.TRIAL_ROWS))
             trial = Selection(self.folds[part], self.rng)
@@ -97,9 +125,26 @@ class Selection:
         rival = max(self.scores.values(), key=score, default=None)
         learners = kind.fit(X, self.folds, rival, self.rng)
         scores = held_out_scores(learners, X, self.folds)
-        if kind.flexible and rival is not None and score(scores) <= thresholds.KEEP * score(rival):
+        competes = kind.flexible and not kind.complements
+        if competes and rival is not None and score(scores) <= nearly(score(rival)):
             raise Skipped("a simpler learner did better")
         return learners, scores
+
+
+def nearly(score: float) -> float:
+    """The score that still counts as about as good."""
+    return score - (1 - thresholds.KEEP) * abs(score)
+
+
+def gain_over(rival: Dense, scores: Dense, labels: Labels) -> float:
+    """The share of the rival's loss that the best mix of both saves."""
+    Y, family, offset = labels.encoded, labels.target.family, labels.target.offset
+
+    def loss(own: float) -> float:
+        mixes = (offset + own * scores + other * rival for other in (0, 0.25, 0.5, 0.75, 1, 1.5, 2))
+        return min(float(family.loss(Y, family.mean(mix)).mean()) for mix in mixes)
+
+    return 1 - min(loss(0.3), loss(1)) / (loss(0) + 1e-12)
 
 
 def held_out_scores(learners: Sequence[Learner], X: Block, folds: Folds) -> Dense:

@@ -49,7 +49,7 @@ class ConditionalLogit:
     def influence(self, parameters: Doubles, penalty: Doubles) -> Dense:
         """How far each row has moved the fitted parameters, to first order."""
         mean = self.predict(parameters)
-        residual = self.Y - mean
+        residual = -self.family.gradient(self.Y, mean)
         by_output = (residual[..., None] * self.gates[:, None]).reshape(len(mean), -1)
         gradients = np.hstack([(residual[:, None] @ self.design)[:, 0], by_output])
         return gradients @ np.linalg.inv(self._hessian(mean, penalty)).astype(np.float32)
@@ -66,7 +66,7 @@ class ConditionalLogit:
 
         parameters, (current, mean) = start, loss(start)
         for _ in range(40):
-            residual = mean - self.Y
+            residual = self.family.gradient(self.Y, mean)
             shared = residual.ravel() @ self.design.reshape(residual.size, -1)
             gradient = np.append(shared, residual.T @ self.gates) + penalty * (parameters - centre)
             step = np.linalg.solve(self._hessian(mean, penalty), gradient)
@@ -88,14 +88,15 @@ class ConditionalLogit:
         cells = max(2**17, 10 * len(penalty) ** 2)
         hessian = np.zeros((len(penalty), len(penalty)))
         for rows in row_blocks(len(mean), self.design[0].size, cells):
-            hessian += self._curvature(mean[rows], self.design[rows], self.gates[rows])
+            hessian += self._curvature(rows, mean[rows])
         # The damping covers float32's rounding, where inputs nearly repeat each other.
         return hessian + np.diag(penalty + 1e-5 * np.abs(hessian.diagonal()))
 
-    def _curvature(self, mean: Dense, design: Dense, gates: Dense) -> Dense:
+    def _curvature(self, rows: slice, mean: Dense) -> Dense:
+        design, gates = self.design[rows], self.gates[rows]
         n_rows, n_outputs, n_shared = design.shape
         n_gates, n_biases, each = gates.shape[1], n_outputs * gates.shape[1], np.arange(n_outputs)
-        diagonal, factor = self.family.covariance(mean)
+        diagonal, factor = self.family.curvature(self.Y[rows], mean)
         centred = design - factor[:, None] @ design
         weighted = centred * diagonal[..., None]
         shared = weighted.reshape(-1, n_shared).T @ centred.reshape(-1, n_shared)

@@ -1,54 +1,50 @@
 """The one pipeline for nodes: named features, small learners, and a meta-learner."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-from numpy.random import Generator
 
-from tfhnn import thresholds
-from tfhnn._runtime.memory import row_blocks
-from tfhnn._runtime.progress import track
-from tfhnn._typing import Dense, Mask, Matrix
+from tfhnn._typing import Dense
 from tfhnn.features.messages import Messages
 from tfhnn.features.node_features import Featuriser, NodeFeatures
-from tfhnn.features.search import promising_propagations
-from tfhnn.features.target_features import PRIOR_WEIGHTS, Scores, TargetFeature
+from tfhnn.features.target_features import Scores, TargetFeature, label_spreading
 from tfhnn.hypergraph import Hypergraph
-from tfhnn.model_selection.folds import FINAL, Folds, Labels, Splitter
+from tfhnn.model_selection.folds import FINAL, Labels, Splitter
 from tfhnn.model_selection.splitters import StratifiedSplitter
 from tfhnn.persistence.state import stored
-from tfhnn.preprocessing.encoder import FeatureEncoder
-from tfhnn.stacking.learner import BaseModel, LearnerTable, Selection
+from tfhnn.stacking.context import Context
+from tfhnn.stacking.learner import BaseModel, Learner, LearnerTable
 from tfhnn.stacking.meta_learner import DegreeGate, MetaLearner
+from tfhnn.targets.base import Target
 
 
 @dataclass(frozen=True)
 class Recipe:
     """What an estimator puts through the pipeline.
 
-    `own_learners` ignore the hypergraph, and their predictions become the soft labels.
+    `own_learners` ignore the hypergraph, and their predictions become the soft labels. Of the
+    target features, `kind_features` are computed for each kind, and `scarce_features` only where
+    labels are scarce or nodes have no features. `context_learners` are the second stage.
     """
 
     own_learners: LearnerTable
     graph_learners: LearnerTable
     target_features: Sequence[TargetFeature]
+    kind_features: Sequence[TargetFeature] = (label_spreading,)
+    scarce_features: Sequence[TargetFeature] = ()
+    context_learners: Sequence[type[Learner]] = ()
     splitter: Splitter = field(default_factory=StratifiedSplitter)
 
+    def passed(self, messages: Messages, scarce: bool) -> Scores:
+        for feature in (*self.target_features, *(self.scarce_features if scarce else ())):
+            yield from feature(messages)
 
-@dataclass(frozen=True)
-class Problem:
-    """A checked request to fit. `described` marks the nodes that have features."""
-
-    hg: Hypergraph
-    X: Matrix
-    encoder: FeatureEncoder
-    described: Mask
-    train: Labels
-    validation: Labels
+    def passed_in(self, messages: Messages, kind: Hypergraph) -> Scores:
+        messages = replace(messages, hg=kind)
+        for feature in self.kind_features:
+            yield from feature(messages)
 
 
 @stored("stack", "models", "meta_learner")
@@ -63,13 +59,16 @@ class Stack:
         width = len(self.meta_learner.offset)
         return ((model.name, model.predict(features, folds, width)) for model in self.models)
 
+    def soft_labels(self, features: NodeFeatures, folds: slice, target: Target) -> Dense:
+        return target.family.mean(self.meta_learner.predict(self.base(features, folds)))
+
     def final(self) -> Self:
         """Without the folds' learners."""
         models = [replace(model, learners=model.learners[FINAL]) for model in self.models]
         return replace(self, models=models)
 
 
-@stored("pipeline", "featuriser", "own", "gate", "graph")
+@stored("pipeline", "featuriser", "own", "gate", "graph", "scarce", "context", "shift")
 @dataclass(frozen=True)
 class Pipeline:
     """The meta-learner of `graph` also weighs the models of `own`, and the target features."""
@@ -78,12 +77,20 @@ class Pipeline:
     own: Stack | None
     gate: DegreeGate
     graph: Stack
+    scarce: bool
+    context: Context | None = None
+    shift: Dense | None = None  # added to the scores, where the labels were out of proportion
 
     @property
     def settings(self) -> dict[str, object]:
         models = [*(self.own.models if self.own else ()), *self.graph.models]
         chosen = vars(self.featuriser.propagation) if self.featuriser.propagation else {}
-        return chosen | {"learners": " + ".join(model.name for model in models) or "labels only"}
+        names = [
+            *(model.name for model in models),
+            *(self.context.learners if self.context else ()),
+        ]
+        chosen = chosen if self.shift is None else chosen | {"class_shares": "validation"}
+        return chosen | {"learners": " + ".join(names) or "labels only"}
 
     def predict(
         self, recipe: Recipe, features: NodeFeatures, known: Labels
@@ -97,78 +104,25 @@ class Pipeline:
             yield from ((name, own.pop(name)[:, 0]) for name in list(own))
             yield from ((name, scores[:, 0]) for name, scores in self.graph.base(features, FINAL))
             messages = Messages.of(hg, known, np.ones((1, len(known)), bool), soft)
-            for feature in recipe.target_features:
-                yield from feature(messages)
+            yield from recipe.passed(messages, self.scarce)
+            for kind, part in features.by_kind.items():
+                yield from of_kind(kind, recipe.passed_in(messages, part))
 
-        scores = self.graph.meta_learner.predict(base(), self.gate(hg.degrees))
+        def noted(scores: Scores) -> Scores:  # but for those that the second stage reads
+            for name, values in scores:
+                if self.context and name in self.context.inputs:
+                    inputs[name] = values
+                yield name, values
+
+        inputs: dict[str, Dense] = {}
+        scores = self.graph.meta_learner.predict(noted(base()), self.gate(hg.degrees))
+        if self.context:
+            scores -= known.target.offset
+            scores = self.context.predict(features, inputs, scores, known.target)
+        if self.shift is not None:
+            scores += self.shift
         return family.mean(scores), None if soft is None else soft[:, 0]
 
 
-class Fit(NamedTuple):
-    """A pipeline, the features that it chose, and how it predicted the held-out labels."""
-
-    pipeline: Pipeline
-    features: NodeFeatures
-    held_out: Labels
-    predictions: Dense
-    features_only: Dense | None
-    skipped: dict[str, str]
-
-    def loss(self) -> float:
-        held = self.held_out
-        return float(held.target.family.loss(held.encoded, self.predictions).mean())
-
-
-def fit_pipeline(recipe: Recipe, problem: Problem, rng: Generator, files: ExitStack) -> Fit:
-    """`files` keeps the features open."""
-    hg, X, folds = problem.hg, problem.X, Folds.split(problem.train, recipe.splitter, rng)
-    features = Featuriser.fit(hg, X, problem.encoder, rng)(hg, X, files)
-    first = Selection(folds, rng).fit(recipe.own_learners, features)
-    own, alone = None, None
-    if first.models:
-        meta, alone = MetaLearner.fit(first.scores, _prior_weights(first.models, 2), folds)
-        own = Stack(first.models, meta)
-        # The folds share most of the work, so they predict in one pass if there is room.
-        if hg.n_nodes * len(folds.visible) * folds.labels.target.width <= thresholds.FOLD_CELLS:
-            features.computed.update(own.base(features, slice(None)))
-        if len(first.folds.labels) < len(folds.labels):
-            first.skipped["labels"] = f"learners read {thresholds.LEARNER_ROWS:,} of them"
-
-    def complete(features: NodeFeatures) -> Fit:
-        second = Selection(folds, rng).fit(recipe.graph_learners, features)
-        base = first.scores | second.scores | cross_fit(recipe, features, folds, own)
-        priors = PRIOR_WEIGHTS | _prior_weights(first.models + second.models, 1)
-        degrees = features.hg.degrees[folds.held_out.rows]
-        gate = DegreeGate.fit(degrees)
-        meta, predictions = MetaLearner.fit(base, priors, folds, gate(degrees))
-        graph, skipped = Stack(second.models, meta).final(), first.skipped | second.skipped
-        pipeline = Pipeline(features.settings, own.final() if own else None, gate, graph)
-        return Fit(pipeline, features, folds.held_out, predictions, alone, skipped)
-
-    candidates = promising_propagations(features, folds.labels, problem.validation, first.skipped)
-    return min(map(complete, candidates), key=Fit.loss)
-
-
-def cross_fit(
-    recipe: Recipe, features: NodeFeatures, folds: Folds, own: Stack | None
-) -> dict[str, Dense]:
-    """The target features of each held-out label, from the labels that its fold may see."""
-    hg, target, pieces = features.hg, folds.labels.target, []
-    mean = target.family.mean
-    batches = row_blocks(len(folds.visible) - 1, hg.n_nodes * target.width, thresholds.FOLD_CELLS)
-    for batch in track(list(batches), "Propagating labels"):
-        held = (batch.start <= folds.fold) & (folds.fold < batch.stop)
-        rows, fold = folds.labels.rows[held], folds.fold[held] - batch.start
-        soft = mean(own.meta_learner.predict(own.base(features, batch))) if own else None
-        messages = Messages.of(hg, folds.labels, folds.seen[batch], soft)
-        messages = replace(messages, rows=rows, folds=fold)
-        pieces.append(dict(chain(*(feature(messages) for feature in recipe.target_features))))
-        del messages, soft  # before the next batch is made
-    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-
-
-def _prior_weights(models: Sequence[BaseModel], total: float) -> dict[str, float]:
-    """The flexible models share `total`. The others are overconfident, and only stand in."""
-    flexible = [model for model in models if model.learners[0].flexible]
-    chosen, total = (flexible, total) if flexible else (models, total / 4)
-    return {model.name: total / len(chosen) for model in chosen}
+def of_kind(kind: str, scores: Iterable[tuple[str, Dense]]) -> Scores:
+    return ((f"{name} in {kind}", values) for name, values in scores)

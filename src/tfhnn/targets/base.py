@@ -16,6 +16,7 @@ class Target(ABC):
 
     family: ClassVar[Family] = Family()
     summary: ClassVar[type[Summary]] = Summary
+    numeric: ClassVar[bool] = False  # whether labels are amounts, among which -1 is nothing odd
     prior: Dense  # the mean of the encoded labels, which is the baseline's prediction
 
     @classmethod
@@ -34,6 +35,18 @@ class Target(ABC):
     @abstractmethod
     def score(self, y: np.ndarray, predictions: Dense) -> float:
         """The headline metric, which is at most 1. Higher is better."""
+
+    def baseline(self, y: np.ndarray) -> float:
+        """The score of one prediction for all."""
+        return self.score(y, np.broadcast_to(self.prior, (len(y), self.width)))
+
+    def shift(self, y: np.ndarray, sample: np.ndarray) -> Dense | None:
+        """What to add to scores learnt from `y`, if a fair `sample` shows those to be skewed."""
+        return None
+
+    def evidence(self, predictions: Dense) -> np.ndarray:
+        """Predictions as the summary keeps them."""
+        return predictions
 
     @classmethod  # noqa: B027
     def check(cls, values: Sequence[Hashable]) -> None:

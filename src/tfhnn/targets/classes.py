@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import chdtrc
 
+from tfhnn import thresholds
 from tfhnn._typing import Dense, Indices
 from tfhnn.exceptions import AmbiguityError, InputError, examples
 from tfhnn.persistence.state import stored
@@ -33,20 +35,10 @@ class Classes(Target):
 
     @classmethod
     def fit(cls, values: Sequence[Any], n_train: int) -> tuple[Self, Indices]:
-        if len(trained := set(values[:n_train])) < 2:
+        if len(trained := set(_single(values)[:n_train])) < 2:
             found = f"only {examples(trained)}" if trained else "none"
             raise InputError(f"labels of at least two classes are needed, but found {found}")
-        try:
-            distinct = sorted(set(values))
-        except TypeError:
-            distinct = sorted(set(values), key=repr)
-        position = {label: index for index, label in enumerate(distinct)}
-        y = np.fromiter(map(position.__getitem__, values), np.intp, len(values))
-        # NumPy would turn a mix of numbers and text into text, and tuples into a second axis.
-        kinds = set(map(type, distinct))
-        classes = np.array(distinct) if kinds in ({bool}, {int}, {float}, {str}) else None
-        if classes is None or classes.tolist() != distinct:
-            classes = np.fromiter(distinct, object)
+        classes, y = numbered(values)
         counts = np.bincount(y[:n_train], minlength=len(classes)) + 0.5
         return cls(classes, (counts / counts.sum()).astype(np.float32)), y
 
@@ -62,28 +54,65 @@ class Classes(Target):
     def strata(self, y: Indices) -> Indices:
         return y
 
+    def shift(self, y: Indices, sample: Indices) -> Dense | None:
+        counts = np.stack([np.bincount(part, minlength=self.width) for part in (y, sample)]) + 0.5
+        expected = np.outer(counts.sum(1), counts.sum(0)) / counts.sum()
+        chance = chdtrc(self.width - 1, np.sum((counts - expected) ** 2 / expected))
+        # Equal counts come from a quota, and need no proof that they are no random sample.
+        by_quota = np.ptp(counts[0]) == 0 and len(sample) >= max(len(y), 20 * self.width)
+        if not by_quota and (chance > thresholds.SHIFT_CHANCE or len(sample) < 20 * self.width):
+            return None
+        return np.log(counts[1] / counts[1].sum(), dtype=np.float32) - self.offset
+
     @classmethod
     def check(cls, values: Sequence[Hashable]) -> None:
-        distinct = list(dict.fromkeys(values))
+        distinct = list(dict.fromkeys(_single(values)))
         if _are_amounts(distinct, len(values)):
             raise AmbiguityError(
                 f"the labels look like amounts, not classes: {len(values):,} hold "
-                f"{len(distinct):,} different numbers, such as {examples(distinct)}. A classifier "
-                "predicts no numbers, so put them into a few ranges",
+                f"{len(distinct):,} different numbers, such as {examples(distinct)}. To "
+                "predict a node's number, use NodeRegressor or `tfhnn regress`",
                 _EXACT,
             )
         if several := _lists([label for label in distinct if isinstance(label, str)]):
             raise AmbiguityError(
-                f"{examples(several, 1)} looks like several labels, and a classifier predicts one. "
-                "Keep one for each",
+                f"{examples(several, 1)} looks like several labels. For that, give each node a "
+                "list, or read the file with --label-separator (in Python, label_separator=...)",
                 _EXACT,
             )
+
+
+def _single(values: Sequence[Any]) -> Sequence[Hashable]:
+    if list in set(map(type, values)):
+        many = examples((value for value in values if isinstance(value, list)), 1)
+        raise InputError(
+            f"this model takes one label for each, not {many}. Keep one, or for nodes use "
+            "NodeClassifier (--model auto)"
+        )
+    return values
+
+
+def numbered(values: Sequence[Hashable]) -> tuple[np.ndarray, Indices]:
+    """The distinct labels in order, and the position of each value among them."""
+    try:
+        distinct = sorted(set(values))  # type: ignore[type-var]
+    except TypeError:
+        distinct = sorted(set(values), key=repr)
+    position = {label: index for index, label in enumerate(distinct)}
+    y = np.fromiter(map(position.__getitem__, values), np.intp, len(values))
+    # NumPy would turn a mix of numbers and text into text, and tuples into a second axis.
+    kinds = set(map(type, distinct))
+    classes = np.array(distinct) if kinds in ({bool}, {int}, {float}, {str}) else None
+    if classes is None or classes.tolist() != distinct:
+        classes = np.fromiter(distinct, object)
+    return classes, y
 
 
 def _are_amounts(distinct: list[Hashable], n_labels: int) -> bool:
     """Whole numbers may be codes, which recur, or else fill the range that they span."""
     if len(distinct) <= FEW_CLASSES:
-        return False
+        fractions = [label for label in distinct if isinstance(label, float) and label % 1]
+        return len(fractions) > max(4, 0.7 * n_labels)
     numbers = [number for number in map(_as_number, distinct) if math.isfinite(number)]
     if len(numbers) < 0.9 * len(distinct):
         return False

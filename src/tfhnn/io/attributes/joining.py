@@ -39,6 +39,9 @@ class NodeFiles:
     unknown_label: Sequence[str] = ()
     merge_labels: bool = False
     exact_labels: bool = False
+    label_separator: Sequence[str] = ()
+    several_labels: bool = False
+    numbers: bool = False
     id_column: str | None = None
     decimal: str | None = None
     encoding: str | None = None
@@ -87,7 +90,9 @@ class NodeFiles:
     def _known(self, hg: Hypergraph, table: NodeTable | None) -> tuple[LabelMap | None, str | None]:
         """The labels, and the name of the column that they came from."""
         column = self.label_column
-        spelling = Spelling(self.unknown_label, self.merge_labels, self.exact_labels)
+        classes = self.unknown_label, self.merge_labels, self.exact_labels
+        lists = self.label_separator, self.several_labels
+        spelling = Spelling(*classes, *lists, self.numbers, self.decimal)
         if table is None:
             if column:
                 raise InputError(
@@ -96,12 +101,11 @@ class NodeFiles:
             if not self.labels:
                 return None, None
             with reading(self.labels) as account:
-                known = array_labels(self.labels, hg, account, self.name_of)
-                return spelling.settled(known, account), None
+                return array_labels(self.labels, spelling, hg, account, self.name_of), None
         if not (self.labels or column or names.matching(table.columns, names.LABEL[:1])):
             return None, None
         with table.account.naming_errors():
-            known = spelling.settled(table.labels(column, hg, self.name_of), table.account)
+            known = table.labels(column, spelling, hg, self.name_of)
             return known, table.label_column(column) if table.columns else table.id_column
 
     def _table_features(

@@ -10,6 +10,7 @@ import polars as pl
 from tfhnn._typing import LabelMap, Source
 from tfhnn.exceptions import AmbiguityError, InputError, examples
 from tfhnn.hypergraph import Hypergraph
+from tfhnn.io.attributes.spelling import Spelling
 from tfhnn.io.formats import arrays, hif
 from tfhnn.io.formats.grid import ROW, Grid, columns_of, starts_untitled
 from tfhnn.io.formats.sources import declared_format, open_source
@@ -21,7 +22,7 @@ from tfhnn.io.options import Options
 from tfhnn.io.reading import Reading
 from tfhnn.preprocessing import names
 from tfhnn.preprocessing.columns import copies_of_labels
-from tfhnn.preprocessing.labels import by_node
+from tfhnn.preprocessing.labels import as_text, by_node
 from tfhnn.preprocessing.names import find_column, flag
 
 
@@ -72,13 +73,10 @@ class NodeTable:
     def find(self, given: Sequence[str]) -> list[str]:
         return names.select_all(columns_of(self.table), map(str, given))
 
-    def _ids(self, name: str) -> pl.Series:
-        if self.table[name].dtype.is_nested():
-            raise InputError(f"column {name!r} holds lists. A node takes one id and one label")
-        return as_ids(self.table[name], self.account.from_file)
-
     def _nodes(self) -> pl.Series:
-        ids = self._ids(self.id_column)
+        if self.table[self.id_column].dtype.is_nested():
+            raise InputError(f"column {self.id_column!r} holds lists. A node takes one id")
+        ids = as_ids(self.table[self.id_column], self.account.from_file)
         refuse(self.table, self.id_column, ids.is_null(), "should name a node. Fill it in")
         return ids
 
@@ -97,25 +95,37 @@ class NodeTable:
         return found or self.columns[0]
 
     def labels(
-        self, column: str | None, hg: Hypergraph | None, node_names: arrays.NodeNames = None
+        self,
+        column: str | None,
+        spelling: Spelling,
+        hg: Hypergraph | None,
+        node_names: arrays.NodeNames = None,
     ) -> LabelMap:
         rows = self.table[ROW].to_list()
         if self.table.is_empty():
-            return {}
+            return spelling.settled({}, self.account)
         if self.columns:
             column = self.label_column(column)
-            ids, values = self._nodes().to_list(), self._ids(column)
+            ids = self._nodes().to_list()
             self.account.layout.append(f"labels in {column!r}")
         else:  # labels alone: an empty line keeps its place
             first = 1 if self.id_column == "column 1" else rows[0]
             numbered = arrays.numbered_ids(hg, rows[-1] - first + 1, node_names)
-            ids, values = [numbered[row - first] for row in rows], self._ids(self.id_column)
+            ids, column = [numbered[row - first] for row in rows], self.id_column
             self.account.layout.append(f"labels in order from node {examples(numbered[:1])}")
-        return by_node(ids, values.to_list(), rows)
+        values = spelling.parsed(self.table, column, self.separator, self.account).to_list()
+        if spelling.several:
+            return spelling.settled(_gathered(ids, values), self.account)
+        try:
+            known = by_node(ids, values, rows)
+        except InputError as error:
+            cures = {} if spelling.numbers else {"several labels": {"several_labels": True}}
+            raise AmbiguityError(error.args[0], cures) from None
+        return spelling.settled(known, self.account)
 
     def copies_of(self, labels: LabelMap) -> list[str]:
         """The columns that agree with `labels` on every node, beyond what chance could do."""
-        given = pl.Series(map(labels.get, self._nodes().to_list()), dtype=pl.String)
+        given = as_text(map(labels.get, self._nodes().to_list()))
         rows = given.is_not_null().arg_true().to_numpy()
         return copies_of_labels(self.table[self.columns], rows, given.drop_nulls())
 
@@ -144,3 +154,12 @@ class NodeTable:
                     f"{second}. Keep one, or name the right column of ids with {flag('id_column')}"
                 )
         return features
+
+
+def _gathered(ids: Sequence[Hashable], values: list) -> LabelMap:
+    """The labels of all of each node's rows, as a list."""
+    lists: LabelMap = {}
+    for node, value in zip(ids, values, strict=True):
+        if value is not None:
+            lists.setdefault(node, []).extend(value if isinstance(value, list) else [value])
+    return lists

@@ -25,6 +25,10 @@ def read_labels(
     unknown_label: Names = None,
     merge_labels: bool = False,
     exact_labels: bool = False,
+    label_separator: Names = None,
+    several_labels: bool = False,
+    numbers: bool = False,
+    decimal: str | None = None,
     header: bool | None = None,
     separator: str | None = None,
     encoding: str | None = None,
@@ -34,7 +38,7 @@ def read_labels(
 
     Ids and labels from a file are text, as typed, so ``-1`` is a class. Labels such as ``NA``, and
     labels that differ only as ``red``, ``Red`` and ``red.`` do, are an error until an option says
-    what they mean.
+    what they mean. Cells such as ``drama|crime`` or ``['drama', 'crime']`` become lists.
 
     Parameters
     ----------
@@ -49,32 +53,44 @@ def read_labels(
     merge_labels : bool, default False
         Give labels that differ only in letter case, spaces or a final mark the commonest spelling.
     exact_labels : bool, default False
-        Take every other label as a class of its own.
+        Take every other label as a class of its own, and split no cell.
+    label_separator : str or list of str, optional
+        What separates several labels within a cell.
+    several_labels : bool, default False
+        Give each node a list, with the labels of all its rows.
+    numbers : bool, default False
+        Read numbers, such as ``$1,200.50``, for `NodeRegressor`.
     header : bool, optional
         Whether the first row names the columns. Needed only where that cannot be told.
-    separator, encoding, sheet : str, optional
+    separator, decimal, encoding, sheet : str, optional
         As for `read_hypergraph`.
     """
     said = Options(header=header, separator=separator, encoding=encoding, sheet=sheet)
+    classes = as_texts(unknown_label), merge_labels, exact_labels
+    spelling = Spelling(*classes, as_texts(label_separator), several_labels, numbers, decimal)
     with reading(source) as account:
         if arrays.is_array(source):
-            labels = array_labels(source, hg, account)
-        else:
-            table = NodeTable.read(source, said, account, hg, id_column, label_column)
-            labels = table.labels(label_column, hg)
-        spelling = Spelling(as_texts(unknown_label), merge_labels, exact_labels)
-        return spelling.settled(labels, account)
+            return array_labels(source, spelling, hg, account)
+        table = NodeTable.read(source, said, account, hg, id_column, label_column)
+        return table.labels(label_column, spelling, hg)
 
 
 def array_labels(
-    path: StrPath, hg: Hypergraph | None, account: Reading, node_names: arrays.NodeNames = None
+    path: StrPath,
+    spelling: Spelling,
+    hg: Hypergraph | None,
+    account: Reading,
+    node_names: arrays.NodeNames = None,
 ) -> LabelMap:
     values, ids = arrays.load(path, ("y", "labels"))
     account.layout.append("an array with a label for each node")
     values = values.toarray() if sp.issparse(values) else values[:]
     values = values[:, 0] if values.shape[1:] == (1,) else values
     ids = ids or arrays.numbered_ids(hg, len(values), node_names)
-    return _as_text(by_node(ids, bare_labels(values, "the array"), range(len(ids))))
+    known = by_node(ids, bare_labels(values, "the array", spelling.numbers), range(len(ids)))
+    if spelling.numbers or values.ndim > 1:
+        return known
+    return spelling.settled(_as_text(known), account)
 
 
 def read_features(

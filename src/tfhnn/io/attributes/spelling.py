@@ -1,13 +1,19 @@
-"""Labels whose spelling may not mean a class of its own: `NA`, or `Red` beside `red`."""
+"""What the cells of labels mean: lists, numbers, `NA`, or `Red` beside `red`."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import polars as pl
+
 from tfhnn._typing import LabelMap
 from tfhnn.exceptions import AmbiguityError, InputError, examples
-from tfhnn.io.formats.values import GAPS
+from tfhnn.io.formats.values import GAPS, decimal_mark, numbers_in
+from tfhnn.io.groups.lists import Lists
+from tfhnn.io.groups.memberships import as_ids
+from tfhnn.io.guess.evidence import mingles
+from tfhnn.io.guess.lists import NEEDED, lists_in
 from tfhnn.io.reading import Reading
 
 FEW_LABELS = 10  # among fewer, a class of one node is nothing odd
@@ -20,8 +26,50 @@ class Spelling:
     unknown: Sequence[str] = ()
     merge: bool = False
     exact: bool = False
+    separator: Sequence[str] = ()
+    several: bool = False
+    numbers: bool = False
+    decimal: str | None = None
+
+    def parsed(self, table: pl.DataFrame, name: str, mark: str, account: Reading) -> pl.Series:
+        """A column of labels as ids, lists or numbers. `mark` separates the table's cells."""
+        cells = table[name]
+        if cells.dtype == pl.String and self.unknown:
+            if n_unknown := cells.is_in(self.unknown).sum():
+                account.details.append(f"{n_unknown:,} labels taken as unknown")
+            cells = cells.replace(self.unknown, None)
+        if self.numbers:
+            decimal = decimal_mark([cells], self.decimal, mark)
+            return numbers_in(table.with_columns(cells), name, decimal)
+        if (lists := self._lists(cells)) is None:
+            if cells.dtype.is_nested():
+                raise InputError(f"column {name!r} holds {cells.dtype}. Give labels or lists")
+            return as_ids(cells, account.from_file)
+        account.layout.append(f"several labels in {lists}")
+        cells, item = lists.split(cells), pl.element()
+        if account.from_file or cells.dtype == pl.List(pl.String):
+            item = item.cast(pl.String).str.strip_chars().str.normalize("NFC").replace("", None)
+        return cells.cast(pl.List(cells.dtype.inner)).list.eval(item.drop_nulls())  # type: ignore[attr-defined]
+
+    def _lists(self, cells: pl.Series) -> Lists | None:
+        """Unasked, cells are split only if their items mingle, which the parts of names do not."""
+        if cells.dtype != pl.String or self.separator:
+            return lists_in(cells, self.separator, NEEDED)
+        found = None if self.exact else lists_in(cells, (), NEEDED)
+        if found is None or self.several:
+            return found
+        distinct = cells.drop_nulls().unique()
+        if found.bracketed:
+            return found if distinct.str.contains(r"^(c\(|[\[{].*[\]}]$)").all() else None
+        return found if mingles(distinct, found.marks[0]) else None
 
     def settled(self, labels: LabelMap, account: Reading) -> LabelMap:
+        if any(isinstance(label, list) for label in labels.values()):
+            items = {(node, i): one for node, some in labels.items() for i, one in enumerate(some)}
+            lists: LabelMap = {node: [] for node in labels}
+            for (node, _), label in self.settled(items, account).items():
+                lists[node] += [label] * (label not in lists[node])
+            return lists
         known = {node: label for node, label in labels.items() if label not in self.unknown}
         if not known:
             raise InputError("it holds no labels. Fill in some")

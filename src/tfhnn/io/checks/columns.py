@@ -17,10 +17,13 @@ def check_columns(table: pl.DataFrame, columns: Columns, said: Options, scope: l
     """Stop where the contents contradict a part of the reading that was guessed."""
     if not (said.lists or said.list_separator):
         _check_lists(table, columns, scope)
-    key = scope + columns.groups
+    kind = [columns.kind] if columns.kind and columns.kind not in columns.groups else []
+    key = scope + kind + columns.groups
     if columns.by_row and columns.groups and not said.group_column:
         _check_row_names(table, columns, key)
     others = [name for name in columns_of(table) if name not in key + columns.members]
+    if said.kind_column == "":
+        others = [name for name in others if not names.matching([name], names.KIND)]
     if columns.by_row or not (columns.groups and others):
         return
     if said.group_column and columns.group_lists:

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Hashable, Iterable, Mapping
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -91,8 +92,8 @@ def _weights(records: list[dict[str, Any]]) -> pl.Series:
     return pl.Series([w if w is None else float(w) for w in weights], dtype=pl.Float64)
 
 
-def hif_memberships(document: dict, weighted: bool, keep: str | None) -> pl.DataFrame:
-    """The rows that `assemble` takes, with the edge attribute `keep` as `kept`."""
+def hif_memberships(document: dict, weighted: bool) -> pl.DataFrame:
+    """The rows that `assemble` takes."""
     nodes, edges, incidences = (_records(document, section) for section in _FIELDS)
     if document.get("network-type") == "directed" or any("direction" in i for i in incidences):
         warnings.warn(DIRECTED, DataWarning, stacklevel=2)
@@ -100,10 +101,6 @@ def hif_memberships(document: dict, weighted: bool, keep: str | None) -> pl.Data
     members = _placed(_ids(nodes + incidences, "node"), len(nodes), len(edges))
     rows = pl.DataFrame({"group": groups, "node": members}).with_row_index(ROW, 1)
     before, after = [None] * len(nodes), [None] * len(incidences)
-    if keep is not None:
-        values = [as_text(edge.get("attrs", {}).get(keep)) for edge in edges]
-        kept = pl.Series([*before, *values, *after], dtype=pl.String)
-        rows = rows.with_columns(kept=kept).with_columns(pl.col("kept").max().over("group"))
     if not weighted:
         return rows
     rows = rows.with_columns(
@@ -113,6 +110,20 @@ def hif_memberships(document: dict, weighted: bool, keep: str | None) -> pl.Data
     # A membership listed twice counts once, unless it was given weights to add up.
     weighed = pl.any_horizontal(pl.col("weight", "member_weight").is_not_null())
     return rows.filter(weighed | pl.struct("group", "node").is_first_distinct())
+
+
+def kind_attribute(document: dict, given: str | int | None) -> str:
+    """The edges' attribute that holds their kinds, or "" for none."""
+    found = (edge.get("attrs", {}).get("kind") is not None for edge in _records(document, "edges"))
+    return "kind" * any(found) if given is None else str(given)
+
+
+def by_row(document: dict, name: str, rows: pl.DataFrame) -> pl.Series:
+    """An attribute of each row's edge, as text."""
+    edges = _records(document, "edges")
+    values = pl.Series([as_text(e.get("attrs", {}).get(name)) for e in edges], dtype=pl.String)
+    given = pl.DataFrame({"group": _ids(edges, "edge"), "value": values}).group_by("group").max()
+    return rows.select("group").join(given, "group", "left", maintain_order="left")["value"]
 
 
 def _placed(values: pl.Series, at: int, gap: int) -> pl.Series:
@@ -148,13 +159,15 @@ def to_hif(hg: Hypergraph, attributes: Mapping[Any, Mapping[str, Any]]) -> dict[
             {"node": name, **({"attrs": _plain(attributes[node])} if attributes.get(node) else {})}
             for node, name in zip(hg.nodes, nodes, strict=True)
         ],
-        "edges": [
-            # XGI reads only the copy in "attrs".
-            {"edge": edge, **({} if w == 1 else {"weight": w, "attrs": {"weight": w}})}
-            for edge, w in zip(edges, hg.weights.tolist(), strict=True)
-        ],
+        "edges": list(map(_edge, edges, hg.weights.tolist(), hg.kinds or repeat(None))),
         "incidences": incidences,
     }
+
+
+def _edge(name: Hashable, weight: float, kind: str | None) -> dict[str, Any]:
+    weighed = {} if weight == 1 else {"weight": weight}
+    attrs = weighed | ({} if kind is None else {"kind": kind})  # XGI reads only this weight
+    return {"edge": name, **weighed, **({"attrs": attrs} if attrs else {})}
 
 
 def _storable(ids: Iterable[Hashable]) -> list[Hashable]:

@@ -7,6 +7,7 @@ import polars as pl
 from tfhnn.exceptions import AmbiguityError, InputError
 from tfhnn.io.formats.grid import ROW, columns_of
 from tfhnn.io.formats.values import decimal_mark, fault, numbers_in
+from tfhnn.io.groups.kinds import with_kinds
 from tfhnn.io.groups.lists import Lists
 from tfhnn.io.groups.memberships import as_ids, in_one_type
 from tfhnn.io.guess.columns import Columns
@@ -25,7 +26,7 @@ def memberships(
     scope: list[str],
 ) -> pl.DataFrame:
     """The rows that `assemble` takes, with the column `keep` as `kept`."""
-    account.layout += _described(columns)
+    account.layout += _described(columns) + [f"kinds in {columns.kind!r}"] * bool(columns.kind)
     weighing = _weight_columns(table, columns, said) if said.weighted else {}
     decimal = decimal_mark(table.select(*weighing), said.decimal, said.separator or ",")
     table = _without_returns(table, weighing, decimal, account)
@@ -36,6 +37,7 @@ def memberships(
     if groups.has_nulls() and columns.group_lists is None:
         _check_ungrouped(table, columns.groups[0], groups, listed)
     rows = table.select(ROW, group=groups, node=members, **({"kept": table[keep]} if keep else {}))
+    rows = with_kinds(rows, table, columns.kind) if columns.kind else rows
     keys = rows.select("group", *(["kept"] if scope else []))
     rows = rows.with_columns(_weights(table, keys, members, weighing, decimal, account))
     rows = _exploded(rows, "node", Lists()) if listed else rows

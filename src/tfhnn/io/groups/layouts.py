@@ -22,6 +22,7 @@ from tfhnn.io.formats.sources import declared_format, open_source
 from tfhnn.io.groups import incidence
 from tfhnn.io.groups.columns import memberships
 from tfhnn.io.groups.filters import without_excluded
+from tfhnn.io.groups.kinds import with_kinds
 from tfhnn.io.groups.lines import cells_of, keeping_names_whole, line_memberships
 from tfhnn.io.guess.bounds import candidate_layout, first_rows, group_layout, start_of, table_of
 from tfhnn.io.guess.columns import group_columns
@@ -54,7 +55,7 @@ def membership_rows(source: Source, said: Options, request: Request) -> pl.DataF
     if is_path(source):
         source = cornell.file_in(Path(source)) if Path(source).is_dir() else source
         if said.format is None and cornell.is_timed(source):
-            said.refuse("a Cornell set", *_TABLE_OPTIONS, *_TEXT_OPTIONS, "sheet")
+            said.refuse("a Cornell set", *_TABLE_OPTIONS, *_TEXT_OPTIONS, "sheet", "kind_column")
             account.layout.append("a timestamped Cornell set")
             return cornell.timed_memberships(source, extra is not None and not extra.divides)
         if said.format is None and not said.named:
@@ -67,11 +68,20 @@ def membership_rows(source: Source, said: Options, request: Request) -> pl.DataF
         account.layout.append("HIF" if document is content else "lists in JSON")
         account.has_attributes = True
         keep = (extra.name or "hypergraph") if extra else None
-        return hif.hif_memberships(document, said.weighted, keep)
+        rows = hif.hif_memberships(document, said.weighted)
+        if keep is not None:
+            rows = rows.with_columns(kept=hif.by_row(document, keep, rows))
+        if kind := hif.kind_attribute(document, said.kind_column):
+            account.layout.append(f"kinds in {kind!r}")
+            kinds = rows.select(ROW).with_columns(hif.by_row(document, kind, rows).alias(kind))
+            rows = with_kinds(rows, kinds, kind)
+        return rows
     read: Callable[..., pl.DataFrame] = _from_grid if isinstance(content, Grid) else _from_frame
     rows = read(content, said, request)
     if extra and "kept" not in rows:
         raise InputError("this layout leaves no room for another column. Give a table")
+    if said.kind_column and "kind" not in rows:
+        said.refuse("this layout", "kind_column")
     return rows
 
 

@@ -7,12 +7,13 @@ import polars as pl
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from tfhnn.hypergraph import Distinct, Hypergraph
+from tfhnn._typing import Indices
+from tfhnn.hypergraph import Coded, Distinct, Hypergraph
 from tfhnn.preprocessing.tables import WHOLE_NUMBER
 
 
 def assemble(rows: pl.DataFrame) -> Hypergraph:
-    """Build from the columns `group`, `node` and, if present, `weight` and `member_weight`.
+    """Build from the columns `group`, `node` and, if present, `kind`, `weight` and `member_weight`.
 
     A row with no node only declares its group, and a row with no group only its node. Groups come
     in order of first appearance.
@@ -29,13 +30,22 @@ def assemble(rows: pl.DataFrame) -> Hypergraph:
         given = rows["weight"].is_not_null().to_numpy() & (group_codes >= 0)
         weights[group_codes[given]] = rows["weight"].to_numpy()[given]
     where = node_codes[both], group_codes[both]
-    H, weighted = (
-        sp.coo_array((entries[both], where), (len(nodes), len(groups))),
-        "member_weight" in rows,
-    )
+    H = sp.coo_array((entries[both], where), (len(nodes), len(groups)))
     return Hypergraph.from_incidence(
-        H, nodes=nodes, weights=weights, hyperedge_ids=groups, weighted_members=weighted
+        H,
+        nodes=nodes,
+        weights=weights,
+        hyperedge_ids=groups,
+        weighted_members="member_weight" in rows,
+        kinds=_kinds(rows["kind"], group_codes) if "kind" in rows else None,
     )
+
+
+def _kinds(column: pl.Series, group_codes: Indices) -> Coded:
+    names, codes = _factorise_runs(column)
+    by_group, grouped = np.zeros(group_codes.max(initial=-1) + 1, np.int32), group_codes >= 0
+    by_group[group_codes[grouped]] = codes[grouped]
+    return Coded([*map(str, names)], by_group)
 
 
 def factorise(

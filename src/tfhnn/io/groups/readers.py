@@ -1,6 +1,6 @@
 """The public readers of groups."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from tfhnn._typing import Doubles, Source
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.io.formats.grid import ROW
 from tfhnn.io.formats.values import as_times, decimal_mark, numbers_in, refuse
+from tfhnn.io.groups.kinds import by_kind, combined
 from tfhnn.io.groups.layouts import Extra, Request, membership_rows
 from tfhnn.io.groups.memberships import as_ids, assemble, factorise
 from tfhnn.io.options import Names, Options
@@ -17,11 +18,12 @@ from tfhnn.io.reading import reading
 
 
 def read_hypergraph(
-    source: Source,
+    source: Source | Sequence[Source] | Mapping[str, Source],
     *,
     format: str | None = None,
     group_column: Names = None,
     member_column: Names = None,
+    kind_column: str | int | None = None,
     weight_column: str | int | None = None,
     weighted: bool = True,
     list_separator: Names = None,
@@ -45,7 +47,8 @@ def read_hypergraph(
     ----------
     source : path, or a pandas, Polars or Arrow table
         Delimited text, Parquet, a workbook, SQLite, JSON Lines, HIF, GMT, hMETIS, Matrix Market or
-        a Cornell data set. A file may be gzipped.
+        a Cornell data set. A file may be gzipped. In a list of files, or a mapping from names to
+        sources, each holds a kind of groups, and the options apply to all.
     format : str, optional
         Needed only where a file could be read in two ways. A row is a group and one member in
         "memberships", and a whole group in "lists". A line is a group in "lines", after its name
@@ -54,6 +57,8 @@ def read_hypergraph(
     group_column, member_column : str, int or a list of these, optional
         Names, or positions from 1 such as 2 or "2-5". Several group columns are one key, and the
         group's id is a tuple. Several member columns all hold members. A cell may hold a list.
+    kind_column : str or int, optional
+        The kind of each group. By default the column or HIF attribute ``kind``. With "", none.
     weight_column : str or int, optional
         Weighs groups if it is constant within each, and members if it varies or is named like
         ``quantity``. By default, the columns named ``weight`` and ``quantity``.
@@ -91,8 +96,14 @@ def read_hypergraph(
     (('ann', 1), ('ann', 2))
     """
     said = Options(**{name: value for name, value in locals().items() if name != "source"})
-    with reading(source) as account:
-        return assemble(membership_rows(source, said, Request(account)))
+
+    def read(one: Source) -> Hypergraph:
+        with reading(one) as account:
+            return assemble(membership_rows(one, said, Request(account)))
+
+    if isinstance(source, list | tuple | Mapping):
+        return combined({kind: read(one) for kind, one in by_kind(source).items()})
+    return read(source)  # type: ignore[arg-type]
 
 
 def read_candidates(source: Source, *, hg: Hypergraph | None = None, **options: Any) -> Hypergraph:

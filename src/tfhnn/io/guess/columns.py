@@ -23,6 +23,7 @@ class Columns(NamedTuple):
     members: list[str]
     group_lists: Lists | None
     member_lists: Lists | None
+    kind: str | None = None
 
     @property
     def by_row(self) -> bool:
@@ -36,7 +37,8 @@ def group_columns(
 
     The columns `aside` are no candidates. A group's id means something only within its `scope`.
     """
-    key, members, others = _named(table, said, aside, scope)
+    kind = _kind_column(table, said, aside)
+    key, members, others = _named(table, said, [*aside, kind] if kind else aside, scope)
     if not members:
         return None
     found = Columns(key, members, *_lists(table, scope, key, members, said))
@@ -45,7 +47,36 @@ def group_columns(
             found = found._replace(groups=[], group_lists=None)
     elif key and not said.group_column:
         found = found._replace(groups=_whole_key(table, scope, key[0], others))
-    return found if found.groups or found.by_row or said.format == "lists" else None
+    if not (found.groups or found.by_row or said.format == "lists"):
+        return None
+    if said.kind_column is None and not said.group_column and len(found.groups) > 1:
+        kind = kind or found.groups[0]
+    if kind and said.kind_column is None and _describes_members(table, kind, found):
+        return found
+    return found._replace(kind=kind)
+
+
+def _kind_column(table: pl.DataFrame, said: Options, aside: list[str]) -> str | None:
+    every = columns_of(table)
+    if said.kind_column is not None:
+        return find_column(every, said.kind_column) if said.kind_column != "" else None
+    used = {*names.select_all(every, said.member_column), *aside}
+    if len(key := names.select_all(every, said.group_column)) == 1:
+        used.update(key)
+    free = [name for name in every if name not in used and table[name].count()]
+    if len(every) < 3 and not matching(every, names.MEMBER_LIST):  # then it names the groups
+        return None
+    return find_column(free, None, names.KIND, "kind_column")
+
+
+def _describes_members(table: pl.DataFrame, kind: str, columns: Columns) -> bool:
+    """A product's kind, such as food, differs within an order and is the same in every order."""
+    if columns.by_row or not columns.groups:
+        return False
+    if columns.group_lists:  # a row is a member
+        return True
+    rows = table.select(*dict.fromkeys([*columns.groups, *columns.members, kind]))
+    return varies(rows, columns.groups, kind) and not varies(rows, columns.members, kind)
 
 
 def likeliest_ids(table: pl.DataFrame, hg: Hypergraph | None) -> str:

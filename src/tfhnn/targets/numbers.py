@@ -1,0 +1,163 @@
+"""A number for each node."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from math import floor
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from tfhnn._typing import Dense, Doubles, Indices
+from tfhnn.exceptions import InputError, examples
+from tfhnn.persistence.state import stored
+from tfhnn.targets.base import Target
+from tfhnn.targets.families import Laplace
+from tfhnn.targets.summary import KEYS, Summary
+
+BIN_ROWS = 200  # held-out labels that tell the size of the errors around one level of prediction
+
+
+@stored("number_summary", *KEYS)
+class NumberSummary(Summary):
+    """A `Summary` whose scores are R², and whose predictions are in the labels' own units."""
+
+    @property
+    def r2(self) -> float:
+        return _saved(self.rmse**2, self.truth.var())
+
+    @property
+    def mae(self) -> float:
+        return float(np.abs(self.truth - self.predictions).mean())
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(np.square(self.truth - self.predictions).mean()))
+
+    @property
+    def baseline_mae(self) -> float:
+        """Of always predicting the median."""
+        return float(np.abs(self.truth - np.median(self.truth)).mean())
+
+    def interval(self, predicted: Doubles, coverage: float) -> Doubles:
+        """Conformal bounds, from errors relative to the usual one at their level of prediction."""
+        errors, order = self.truth - self.predictions, np.argsort(self.predictions)
+        bins = np.array_split(order, np.clip(len(order) // BIN_ROWS, 1, 20))
+        levels = [self.predictions[rows].mean() for rows in bins]
+        sizes = [np.abs(errors[rows]).mean() + 0.02 * self.mae + 1e-300 for rows in bins]
+        relative = np.r_[
+            -np.inf, np.sort(errors / np.interp(self.predictions, levels, sizes)), np.inf
+        ]
+        outside = floor(round((len(errors) + 1) * (1 - coverage), 9))
+        bounds = relative[[outside // 2, -1 - (outside + 1) // 2]]
+        return predicted[:, None] + np.interp(predicted, levels, sizes)[:, None] * bounds
+
+    def _figures(self) -> dict[str, str]:
+        by_mean, by_median = _amount(self.truth.std()), _amount(self.baseline_mae)
+        return {
+            "R2": self._shown(self.r2),
+            "RMS error": f"{_amount(self.rmse)}, against {by_mean} for the mean",
+            "absolute error": f"{_amount(self.mae)}, against {by_median} for the median",
+        }
+
+
+@stored("median_summary", *KEYS)
+class MedianSummary(NumberSummary):
+    """A `NumberSummary` whose scores are the share of the median's absolute error that is saved."""
+
+    def _figures(self) -> dict[str, str]:
+        _, *errors = super()._figures().items()
+        return dict(errors) | {"error saved": self._shown(self.score)}
+
+
+@stored("numbers", "centre", "spread", "cuts")
+@dataclass(frozen=True)
+class Numbers(Target):
+    """Predicts the mean. Encoded labels are standardised, and `cuts` divide them into strata."""
+
+    centre: float
+    spread: float
+    cuts: Doubles
+
+    summary = NumberSummary
+    numeric = True
+    prior = np.zeros(1, np.float32)
+
+    @classmethod
+    def fit(cls, values: Sequence[Any], n_train: int) -> tuple[Self, Doubles]:
+        y = _as_numbers(values)
+        if len(known := np.sort(y[:n_train])) < 2 or known[0] == known[-1]:
+            found = f"only {known[0]:g}" if n_train else "none"
+            raise InputError(f"labels with at least two values are needed, but found {found}")
+        step = max(20, n_train // 10)
+        return cls(*cls._scale(known), np.unique(known[step:-step:step])), y
+
+    @staticmethod
+    def _scale(y: Doubles) -> tuple[float, float]:
+        return float(y.mean()), float(y.std())
+
+    def encode(self, y: Doubles) -> Dense:
+        return ((y[:, None] - self.centre) / self.spread).astype(np.float32)
+
+    def decode(self, predictions: Dense) -> Doubles:
+        return predictions[:, 0].astype(np.float64) * self.spread + self.centre
+
+    def evidence(self, predictions: Dense) -> Doubles:
+        return self.decode(predictions)
+
+    def score(self, y: Doubles, predictions: Dense) -> float:
+        return _saved(np.square(y - self.decode(predictions)).mean(), y.var())
+
+    def strata(self, y: Doubles) -> Indices:
+        return np.searchsorted(self.cuts, y)
+
+
+@stored("medians", "centre", "spread", "cuts")
+class Medians(Numbers):
+    """Predicts the median. That survives any rising map, so long tails are pulled in."""
+
+    family = Laplace()
+    summary = MedianSummary
+
+    @staticmethod
+    def _scale(y: Doubles) -> tuple[float, float]:
+        distances = np.abs(y - (centre := np.median(y)))
+        return float(centre), float(np.median(distances[distances > 0]))
+
+    def encode(self, y: Doubles) -> Dense:
+        return np.arcsinh((y[:, None] - self.centre) / self.spread).astype(np.float32)
+
+    def decode(self, predictions: Dense) -> Doubles:
+        return super().decode(np.sinh(predictions, dtype=np.float64))
+
+    def score(self, y: Doubles, predictions: Dense) -> float:
+        return _saved(np.abs(y - self.decode(predictions)).mean(), np.abs(y - np.median(y)).mean())
+
+
+def _saved(error: float, baseline: float) -> float:
+    return float(1 - error / baseline) if baseline else 0.0
+
+
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= value < 1e15 else f"{value:.4g}"
+
+
+def _as_numbers(values: Sequence[Any]) -> Doubles:
+    """Text counts only where it cannot be misread: 1.200 beside 950 may be over a thousand."""
+    texts = [value for value in values if isinstance(value, str)]
+    bad = [value for value in values if not isinstance(value, Real | Decimal | str)]
+    bad += [text for text in texts if not re.fullmatch(r"[+-]?\d*\.?\d+([eE][+-]?\d+)?", text)]
+    dotted = [text for text in texts if "." in text]
+    if len(dotted) < len(texts) and all(re.fullmatch(r"-?[1-9]\d?\d?\.\d{3}", t) for t in dotted):
+        bad += dotted
+    if bad:
+        raise InputError(
+            f"a regressor's labels are numbers, not {examples(bad)}. Read a file with "
+            "read_labels(path, numbers=True). For classes, use NodeClassifier"
+        )
+    y = np.array(values, np.float64)
+    if len(huge := y[~(np.abs(y) < 1e100)]):
+        raise InputError(f"labels must be finite, not {examples(huge.tolist())}. Leave those out")
+    return y
