@@ -1,6 +1,6 @@
 """`NodeClassifier` under conditions unlike the paper's, beside other methods.
 
-python benchmarks/robustness.py kinds [--seeds 0 1]   # tables, huge hyperedges, heterophily, ...
+python benchmarks/robustness.py unusual [--seeds 0 1]   # tables, huge hyperedges, heterophily, ...
 python benchmarks/robustness.py no-features           # needs scikit-network and pycleora
 python benchmarks/robustness.py few-labels
 python benchmarks/robustness.py member-weights        # some memberships are false
@@ -37,7 +37,7 @@ def shared_values(X):
     return Hypergraph([np.flatnonzero(b == q) for b in bins for q in range(4)], range(len(X)))
 
 
-def kinds(seed):
+def unusual(seed):
     rng = np.random.default_rng(seed)
     for name in ("iris", "wine", "breast_cancer", "digits"):
         X, y = getattr(bundled, f"load_{name}")(return_X_y=True)
@@ -64,10 +64,10 @@ def kinds(seed):
         yield replace(load(name), name=f"{name}, no features", features=None)
 
 
-def on_kinds(seeds):
+def on_unusual(seeds):
     results = {}
     for seed in seeds:
-        for data in kinds(seed):
+        for data in unusual(seed):
             parts = train, _, test = split(len(data.labels), seed)
             X, y, trees = data.features, data.labels, [np.nan, np.nan]
             if X is not None:
@@ -166,7 +166,11 @@ def with_false_memberships(seeds):
 
 
 if __name__ == "__main__":
-    choices = {"kinds": on_kinds, "no-features": without_features, "few-labels": with_few_labels}
+    choices = {
+        "unusual": on_unusual,
+        "no-features": without_features,
+        "few-labels": with_few_labels,
+    }
     choices["member-weights"] = with_false_memberships
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("comparison", choices=choices)

@@ -34,7 +34,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
             program, *arguments = shlex.split(line, comments=True)
             if program == "tfhnn":
                 assert main(arguments) == 0, line
-            elif program in ("echo", "printf"):
+            elif program in ("echo", "printf", "head"):
                 subprocess.run(line, shell=True, check=True)
 
 

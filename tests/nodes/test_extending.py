@@ -34,7 +34,7 @@ def fitted(kind, y):
 def test_the_toys_learn_and_are_saved(toy, tmp_path):
     model, explained = fitted(toy, 500 + 10.0 * DATA.labels)
     assert explained > 0.6 and model.summary_.score == pytest.approx(explained, abs=0.1)
-    assert "degree_linear" in model.summary_.settings["learners"]
+    assert "degree_least_squares" in model.summary_.settings["learners"]
     model.save(tmp_path / "m")
     again = tfhnn.load(tmp_path / "m")
     assert np.array_equal(again.predict(), model.predict())

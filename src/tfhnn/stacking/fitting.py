@@ -109,10 +109,16 @@ def _screen_kinds(
     parts, target = separated(features.hg, pools), folds.labels.target
     if alone is None:
         alone = np.tile(target.prior, (len(folds.held_out), 1))
-    bases = [cross_fit(partial(recipe.passed_in, kind=hg), features, folds, own) for hg in parts]
-    evidence = [screening.weigh(base, alone, folds) for base in bases]
+
+    def tried(hg: Hypergraph) -> tuple[dict[str, Dense], screening.Evidence]:
+        base = cross_fit(partial(recipe.passed_in, kind=hg), features, folds, own)
+        return base, screening.weigh(base, alone, folds)
+
+    bases, evidence = zip(*map(tried, parts), strict=True)
     soft = own.soft_labels(features, FINAL, target)[:, 0] if own else None
-    kinds = screening.choose_kinds(pools, parts, evidence, folds.labels, soft)
+    kinds = screening.choose_kinds(
+        pools, parts, evidence, lambda: tried(features.hg)[1], folds.labels, soft
+    )
     unused = (pool for pool, weight in zip(pools, kinds.weights, strict=True) if not weight)
     skipped |= {f"the kind {title(pool)}": "it is no better than random groups" for pool in unused}
     by_kind = dict(chain(*(of_kind(title(pools[i]), bases[i].items()) for i in kinds.separate)))

@@ -126,12 +126,12 @@ class Selection:
         learners = kind.fit(X, self.folds, rival, self.rng)
         scores = held_out_scores(learners, X, self.folds)
         competes = kind.flexible and not kind.complements
-        if competes and rival is not None and score(scores) <= nearly(score(rival)):
+        if competes and rival is not None and score(scores) <= _nearly(score(rival)):
             raise Skipped("a simpler learner did better")
         return learners, scores
 
 
-def nearly(score: float) -> float:
+def _nearly(score: float) -> float:
     """The score that still counts as about as good."""
     return score - (1 - thresholds.KEEP) * abs(score)
 

@@ -15,7 +15,7 @@ from tfhnn._runtime.threads import quiet_scipy
 from tfhnn._typing import Block, Dense, Doubles, Mask
 from tfhnn.model_selection.folds import Folds, Labels
 from tfhnn.persistence.state import stored
-from tfhnn.stacking.learner import Linear, Skipped, held_out_scores, nearly
+from tfhnn.stacking.learner import Linear, Skipped, held_out_scores
 from tfhnn.stacking.ridge import Ridge, standardised
 from tfhnn.targets.base import Target
 
@@ -35,8 +35,8 @@ class Logistic(Linear):
     def fit(cls, X: Block, folds: Folds, rival: Dense | None, rng: Generator) -> list[Self]:
         if rival is not None and X.shape[1] > thresholds.COSINE_WIDTH:
             rough = held_out_scores(Ridge.fit(X, folds), X, folds)
-            if folds.score(rough) <= nearly(folds.score(rival)):
-                raise Skipped("a trial did worse than the simpler learners")
+            if folds.score(rough) <= folds.score(rival):
+                raise Skipped("a trial did no better than the simpler learners")
         labels, (Z, centre, scale) = folds.labels, standardised(X)
         Z, seen = np.c_[Z, np.ones(len(Z), np.float32)], folds.seen
         tried = seen[:-1:3].all(0) if len(seen) > 3 else seen[0]

@@ -1,6 +1,6 @@
 """Judging each kind of hyperedge by what it adds to a model with none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,20 +42,28 @@ def choose_kinds(
     pools: Sequence[Pool],
     parts: Sequence[Hypergraph],
     evidence: Sequence[Evidence],
+    of_all: Callable[[], Evidence],
     known: Labels,
     soft_labels: Dense | None,
 ) -> Kinds:
-    """A useful kind's weight grows with the loss that it saves for each of its memberships."""
+    """A useful kind's weight grows with the loss that it saves for each of its memberships.
+
+    `of_all` gives the evidence for their union, which decides where little else can.
+    """
     saving, error, _ = np.transpose(evidence)
     ranked, certain = np.argsort(-saving, kind="stable"), saving > thresholds.KIND_MARGIN * error
     mass = np.array([hg.weights @ (hg.sizes * (hg.sizes > 1)) for hg in parts]) + 1e-9
     useful = certain.copy()
     if not useful.all():
         found = _agreement(parts, ranked, known, soft_labels)
-        # A small kind cannot prove much. It stays if it shows a fair part of what its size allows.
-        reach = np.array([np.count_nonzero(hg.degrees) for hg in parts]) + 1
-        fair = 0.4 * found.max() * np.sqrt(reach / reach[found.argmax()])
-        useful |= found >= np.minimum(fair, thresholds.AGREEMENT_MARGIN)
+        if found.max() > thresholds.AGREEMENT_MARGIN:
+            # A small kind cannot prove much. It needs a fair part of what its size allows.
+            reach = np.array([np.count_nonzero(hg.degrees) for hg in parts]) + 1
+            fair = 0.4 * found.max() * np.sqrt(reach / reach[found.argmax()])
+            useful |= found >= np.minimum(fair, thresholds.AGREEMENT_MARGIN)
+        else:
+            useful |= of_all().saving >= saving.max()
+            useful[ranked[0]] = True
     if len(known) < thresholds.KIND_LABELS:
         return Kinds(pools, 1.0 * useful, [])
     # Kinds count alike, as far as their standard errors allow.

@@ -46,7 +46,7 @@ class Spelling:
                 raise InputError(f"column {name!r} holds {cells.dtype}. Give labels or lists")
             return as_ids(cells, account.from_file)
         account.layout.append(f"several labels in {lists}")
-        cells, item = lists.split(cells), pl.element()
+        cells, item = lists.split(cells.replace("[]", "") if lists.marks else cells), pl.element()
         if account.from_file or cells.dtype == pl.List(pl.String):
             item = item.cast(pl.String).str.strip_chars().str.normalize("NFC").replace("", None)
         return cells.cast(pl.List(cells.dtype.inner)).list.eval(item.drop_nulls())  # type: ignore[attr-defined]
