@@ -42,6 +42,7 @@ CONTEXT_SCORES = 96  # columns of base predictions that it reads
 CONTEXT_CLASSES = 16  # past this, few base predictions would fit in those columns
 CONTEXT_TRIAL_LABELS = 2000  # with fewer and wide features, trees wait for a sign from the ridge
 CONTEXT_GAIN = 0.003  # the share of the loss that a learner of that stage must save
+CONTEXT_LUCK = 5.0  # or this over the number of labels, since chance alone saves nearly as much
 
 # Choosing the learners
 LEARNER_ROWS = 40_000  # labels that the learners read. Propagation uses all

@@ -78,6 +78,20 @@ def test_a_column_of_kinds(tmp_path, text, options):
     assert contents(read(tmp_path, text, **options)) == [("x", ["a", "b"]), ("y", ["b", "c"])]
 
 
+@pytest.mark.parametrize("options", [{"lists": "groups"}, {"list_separator": ","}])
+def test_lists_of_groups_in_a_melted_table(options):
+    cells = {"names": ["p, q", "p", "r", "r", "r", "r"], "kind": [*"xy"] * 3, "film": [*"aabbcc"]}
+    hg = read_hypergraph(pl.DataFrame(cells), group_column=1, member_column="film", **options)
+    assert hg.hyperedge_ids[:3] == (("x", "p"), ("x", "q"), ("y", "p")) and hg.n_hyperedges == 5
+
+
+def test_sources_that_are_read_in_opposite_directions():
+    pairs = {"group": [*"ggghhh"], "node": [*"abcbcd"]}
+    swapped = {"group": [*"aabbcc"], "node": [*"uvuwvw"]}
+    with pytest.raises(InputError, match="members of 'one' are the groups of 'other'"):
+        read_hypergraph({"one": pl.DataFrame(pairs), "other": pl.DataFrame(swapped)})
+
+
 def test_a_members_kind_is_not_its_groups(tmp_path):
     hg = read(tmp_path, "order,item,kind 1,tea,food 1,mug,ware 2,jam,food 2,mug,ware")
     assert hg.kinds is None and hg.n_hyperedges == 2

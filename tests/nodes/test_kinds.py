@@ -28,7 +28,7 @@ def fit(hg, features=X, count=600):
 def test_a_kind_of_random_groups_costs_nothing(features, count):
     model, accuracy = fit(of_kinds(real=REAL, noise=NOISE), features, count)
     assert accuracy > fit(DATA.hypergraph, features, count)[1] - 0.01
-    assert list(model.summary_.kinds) == ["real", "noise"] and model.summary_.kinds["real"] > 0.1
+    assert list(model.summary_.kinds) == ["real", "noise"] and model.summary_.kinds["real"] > 0.05
     assert "Skipped the kind noise" in str(model.summary_)
 
 
@@ -70,7 +70,7 @@ def test_new_groups_go_by_the_names_of_their_kinds(tmp_path):
     with pytest.warns(tfhnn.DataWarning, match="no group is of the kind 'b'"):
         assert np.mean(model.predict(hg.of_kind("a"), X)[600:] == Y[600:]) > 0.6
     for other, found in ((hg.with_kinds(None), "none"), (of_kinds(c=REAL), "'c'")):
-        with pytest.raises(InputError, match=f"fitted with the kinds 'a', 'b'.*have {found}"):
+        with pytest.raises(InputError, match=f"fitted with the kinds 'a', 'b'.*but.* {found}"):
             model.predict(other, X)
 
 

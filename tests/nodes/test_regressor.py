@@ -74,6 +74,17 @@ def test_the_median_resists_outliers_and_the_mean_follows_them():
     assert mean.mean() == pytest.approx(y[TRAIN].mean(), rel=0.05)
 
 
+def test_one_wild_number_does_not_spoil_the_rest():
+    model = fit(np.r_[1e6, Y[1:]])
+    assert metrics.r2_score(Y[TEST], model.predict()[TEST]) > 0.7
+    assert "one number is 100% of the variance" in str(model.summary_)
+
+
+def test_nothing_is_negative_if_no_known_number_is():
+    model = fit(np.maximum(Y - 120, 0))
+    assert model.predict().min() == model.predict_interval().min() == 0
+
+
 def test_units_do_not_matter(model):
     assert np.allclose((fit(1e9 + Y / 1000).predict() - 1e9) * 1000, model.predict(), atol=0.5)
 
@@ -142,10 +153,14 @@ def test_forms_of_numbers(labels):
     assert model.predict()[:2].tolist() == [-1, 2]
 
 
-@pytest.mark.parametrize("count", [8, 500])
-def test_the_classifier_names_the_regressor(count):
+@pytest.mark.parametrize(
+    "y",
+    [Y[:8], Y, (Y / 10).round(1), np.maximum(Y - 75, 0).astype(int), 18 + np.arange(900) % 60],
+    ids=["few", "distinct", "recurring", "minutes", "ages"],
+)
+def test_the_classifier_names_the_regressor(y):
     with pytest.raises(InputError, match="NodeRegressor or `tfhnn regress`"):
-        NodeClassifier().fit(HG, X, dict(enumerate(Y[:count])))
+        NodeClassifier().fit(HG, X, dict(enumerate(y)))
 
 
 def test_the_commands_give_the_librarys_numbers(tmp_path, monkeypatch, capsys):

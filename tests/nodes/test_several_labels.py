@@ -55,8 +55,9 @@ def test_sets_hold_their_share_of_the_true_labels(model):
         pl.DataFrame({"node": list(LISTS), "label": list(LISTS.values())}),
         np.r_[Y[:600], np.full((600, 3), np.nan)],
         dict(enumerate(Y[:600].astype(int))),
+        pd.DataFrame(Y[:600] * 1, columns=NAMES).rename_axis("node"),
     ],
-    ids=["sets", "mixed", "list", "series", "table", "matrix", "rows"],
+    ids=["sets", "mixed", "list", "series", "table", "matrix", "rows", "columns"],
 )
 def test_every_form_gives_the_same(model, labels):
     assert np.array_equal(NodeClassifier().fit(HG, X, labels).predictions_, model.predictions_)
@@ -126,6 +127,21 @@ def test_a_row_for_each_label():
     with pytest.raises(InputError, match=r"two labels.*--several-labels"):
         tfhnn.read_labels(table)
     assert tfhnn.read_labels(table, several_labels=True) == {"x": ["a", "b"], "y": ["a"]}
+
+
+def test_a_column_for_each_label(tmp_path):
+    (tmp_path / "y.csv").write_text("node,a,b\nx,1,1\ny,0,0\nz,,\nw,0,1\n")
+    with pytest.raises(InputError, match="--several-labels"):
+        tfhnn.read_labels(tmp_path / "y.csv")
+    found = tfhnn.read_labels(tmp_path / "y.csv", several_labels=True)
+    assert found == {"x": ["a", "b"], "y": [], "w": ["b"]}
+
+
+def test_a_column_that_repeats_the_labels_is_no_feature():
+    cells = [", ".join(names[::-1]) for names in LISTS.values()] + [None] * 600
+    table = pl.DataFrame({"node": range(1200), "tags": cells, "x": X[:, 0]})
+    with pytest.warns(tfhnn.DataWarning, match="'tags' holds the labels"):
+        assert NodeClassifier().fit(HG, table, LISTS).encoder_.names == ("x",)
 
 
 def test_the_commands(model, tmp_path, monkeypatch):

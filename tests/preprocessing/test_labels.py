@@ -52,7 +52,7 @@ def test_whole_numbers_find_nodes_that_were_read_as_text():
         ([1, 2], "2 entries, but there are 3 nodes"),
         (pd.Series([1, 2, 3]), "only counts rows"),
         (pl.DataFrame({"node": ["a", "a"], "label": [1, 2]}), "1 in row 0 and 2 in row 1"),
-        (pl.DataFrame({"node": ["a"], "u": [1], "v": [1]}), "Name it `label`"),
+        (pl.DataFrame({"node": ["a"], "u": [1], "v": [2]}), "Name it `label`"),
         (np.ones((3, 2, 2)), "no list of labels"),
         ({"a": ["x", None]}, "no list of labels"),
         ({"a": {"x": 1}}, "no label"),

@@ -68,7 +68,7 @@ def _as_nodes(hg: "tfhnn.Hypergraph", groups: list[Any]) -> list[list[Hashable]]
 
     ids = list(dict.fromkeys(node for group in groups for node in group))
     node_of = dict(zip(ids, as_nodes(hg, ids), strict=True))
-    hg.positions(list(node_of.values()))
+    hg.positions(list(node_of.values()), "Check the spelling. A further file needs --groups")
     return [[node_of[node] for node in group] for group in groups]
 
 

@@ -50,10 +50,11 @@ class Kinds:
             kind: w for pool, w in zip(self.pools, self.weights, strict=True) for kind in pool
         }
         if hg.kind_codes is None or hg.kind_names - weight.keys():
-            found = "none" if hg.kind_codes is None else examples(hg.kind_names - weight.keys())
+            unknown = examples(sorted(hg.kind_names - weight.keys()))
+            found = f"some of these groups are {unknown}" if unknown else "these groups have none"
             raise InputError(
-                f"the model was fitted with the kinds {examples(weight, 8)}, but these groups "
-                f"have {found}. Give each one of those, or fit again"
+                f"the model was fitted with the kinds {examples(weight, 8)}, but {found}. "
+                "Give the same kinds, in a column or as several files of those names, or fit again"
             )
         used = (pool for pool, w in zip(self.pools, self.weights, strict=True) if w)
         if lacking := [title(pool) for pool in used if {*pool}.isdisjoint(hg.kind_names)]:

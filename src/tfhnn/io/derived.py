@@ -1,15 +1,18 @@
 """Making groups for a plain table that has none."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 import scipy.sparse as sp
 
 from tfhnn._typing import Table
-from tfhnn.exceptions import InputError, check_choice, check_integer
+from tfhnn.exceptions import DataWarning, InputError, check_choice, check_integer
 from tfhnn.hypergraph import Hypergraph, RowNumbers
 from tfhnn.io.groups.memberships import as_ids, factorise
+from tfhnn.io.guess.lists import UNLIKELY, lists_in
 from tfhnn.preprocessing import names
 from tfhnn.preprocessing.encoder import encode_features
 from tfhnn.preprocessing.tables import as_frame, is_pandas, is_table
@@ -28,7 +31,6 @@ def from_shared_values(table: Table, columns: str | Sequence[str]) -> Hypergraph
 
     Examples
     --------
-    >>> import polars as pl
     >>> people = pl.DataFrame({"node": ["ann", "bo", "cy"], "town": ["Oslo", "Rome", "Oslo"]})
     >>> hg = from_shared_values(people, "town")
     >>> hg.hyperedge_ids, hg.hyperedges
@@ -39,7 +41,12 @@ def from_shared_values(table: Table, columns: str | Sequence[str]) -> Hypergraph
     frame = as_frame(table)
     blocks, ids, kinds = [], [], []
     for given in [columns] if isinstance(columns, str) else columns:
-        name = names.find_column(frame.columns, str(given))
+        name = names.find_column(frame.columns, str(given)) or ""
+        if frame[name].dtype == pl.String and lists_in(frame[name], (), UNLIKELY):
+            message = (
+                f"column {name!r} seems to hold lists, and each counts whole. Split them first"
+            )
+            warnings.warn(message, DataWarning, stacklevel=2)
         cells = frame.select(value=name).with_row_index("row")
         cells = cells.explode("value") if cells["value"].dtype.is_nested() else cells
         values, codes = factorise(as_ids(cells["value"], text=True).replace("", None))

@@ -46,6 +46,7 @@ class NodeRegressor(StackedEstimator):
 
     _target = Numbers
 
+    target_: Numbers
     summary_: NumberSummary
 
     def __init__(self, *, loss: str = "squared", random_state: int | None = 0) -> None:
@@ -84,6 +85,7 @@ class NodeRegressor(StackedEstimator):
         predictions, uninformed = self.infer(hg, X)
         numbers = self.target_.decode(predictions)
         bounds = self.summary_.interval(numbers, coverage)
+        bounds = bounds.clip(0) if self.target_.floor == 0 else bounds
         if uninformed.any():  # no error of the model's describes these, but the labels' spread does
             bounds[uninformed] = np.quantile(self.known_, [(1 - coverage) / 2, (1 + coverage) / 2])
         rows = self.labelled_ if hg is None else self._locate(hg)

@@ -99,17 +99,23 @@ def fit_column(column: pl.Series) -> Column:
     return CategoryColumn(column.name, _commonest(text))
 
 
-def copies_of_labels(columns: Iterable[pl.Series], rows: Indices, labels: pl.Series) -> list[str]:
-    """The columns whose `rows` agree with the `labels`, beyond what chance could do."""
-    given = _folded(labels)
+def copies_of_labels(
+    columns: Iterable[pl.Series], rows: Indices, labels: pl.Series, several: bool = False
+) -> list[str]:
+    """The columns whose `rows` agree with the `labels`, beyond what chance could do.
+
+    Cells with `several` labels agree if they hold the same words.
+    """
+    folded = _word_sets if several else _folded
+    given = folded(labels)
     # Among thousands of columns of 0 and 1, some will match a handful of labels.
     by_chance = len(given) < 40 and not given.cast(float, strict=False).has_nulls()
     flat = [column for column in columns if not column.dtype.is_nested()]
     if by_chance or labels.n_unique() < 2 or not flat:
         return []
-    firsts = pl.Series([str(column[int(rows[0])]) for column in flat])
-    suspects = compress(flat, _folded(firsts) == given[0])  # one row rules out nearly every column
-    return [column.name for column in suspects if (_folded(column.gather(rows)) == given).all()]
+    firsts = pl.Series([str("" if (cell := c[int(rows[0])]) is None else cell) for c in flat])
+    suspects = compress(flat, folded(firsts) == given[0])  # one row rules out nearly every column
+    return [column.name for column in suspects if (folded(column.gather(rows)) == given).all()]
 
 
 def simple_columns(frame: pl.DataFrame) -> Iterator[pl.Series]:
@@ -172,6 +178,10 @@ def _folded(column: pl.Series) -> pl.Series:
 
 def _words(column: pl.Series) -> pl.Series:
     return _folded(column).str.extract_all(WORD)
+
+
+def _word_sets(column: pl.Series) -> pl.Series:
+    return _words(column).list.unique().list.sort().list.join(" ")
 
 
 def _flat(lists: pl.Series) -> pl.Series:

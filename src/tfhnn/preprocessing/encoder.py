@@ -123,7 +123,8 @@ class FeatureEncoder:
         check_hypergraph(hg)
         fitted = _form(self.width is None, self.columns is not None)
         if (given := _form(X is None, _is_tabular(X))) != fitted:
-            raise InputError(f"the model was fitted with {fitted}, but got {given}. Give the same")
+            cure = "Leave them out" if self.width is None else "Give the same"
+            raise InputError(f"the model was fitted with {fitted}, but got {given}. {cure}")
         if X is None:
             return None
         if self.columns is not None:

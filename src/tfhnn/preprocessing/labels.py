@@ -1,6 +1,7 @@
 """Joining labels to nodes."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.preprocessing import names
 from tfhnn.preprocessing.columns import copies_of_labels
 from tfhnn.preprocessing.tables import is_numbered, is_pandas, is_table, locate, split_ids
+
+_TRUE = ["1", "1.0", "true"]
 
 
 class Known(NamedTuple):
@@ -115,6 +118,8 @@ def _from_series(hg: Hypergraph, series: Any, name: str, numbers: bool) -> tuple
 def _from_table(hg: Hypergraph, table: Any, name: str) -> tuple[list[Any], list[Any]]:
     ids, rest = split_ids(hg, table)
     found = rest.columns if rest.width == 1 else names.matching(rest.columns, names.LABEL)
+    if not found and (marked := marked_labels(rest)) is not None:
+        return ids, marked
     if len(found) != 1:
         raise InputError(
             f"cannot tell which column of `{name}` holds the labels: {examples(rest.columns, 6)}. "
@@ -124,6 +129,19 @@ def _from_table(hg: Hypergraph, table: Any, name: str) -> tuple[list[Any], list[
         column = table.iloc[:, [str(title) for title in table.columns].index(found[0])]
         return ids, plain_labels(column.astype(object).where(column.notna(), None))
     return ids, plain_labels(rest[found[0]].to_list())
+
+
+def marked_labels(table: pl.DataFrame) -> list[list[str] | None] | None:
+    """Each row's labels, if the table has a column of 0 and 1 for each. An empty row is unknown."""
+    if table.width < 2 or any(dtype.is_nested() for dtype in table.dtypes):
+        return None
+    cells = table.select(pl.all().cast(pl.String).str.to_lowercase().replace("nan", None))
+    if not pl.concat(cells).drop_nulls().is_in(["0", "0.0", "false", *_TRUE]).all():
+        return None
+    marks = cells.select(pl.all().is_in(_TRUE).fill_null(False)).to_numpy()
+    known = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    pairs = zip(marks, known, strict=True)
+    return [list(compress(table.columns, row)) if filled else None for row, filled in pairs]
 
 
 def plain_labels(values: Iterable[Any]) -> list[Any]:
@@ -157,5 +175,6 @@ def label_columns(table: dict[str, pl.Series], has_row: Mask, labels: Known) -> 
     """The columns of a table of features that hold the labels, by their names or their values."""
     kept, titles = has_row[labels.rows], {"label", names.spelling(str(labels.title or "label"))}
     given = as_text(labels.values).filter(kept)
-    copies = copies_of_labels(table.values(), labels.rows[kept], given)
+    several = list in map(type, labels.values)
+    copies = copies_of_labels(table.values(), labels.rows[kept], given, several)
     return [name for name in table if names.spelling(name) in titles or name in copies]

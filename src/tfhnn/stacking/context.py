@@ -57,6 +57,7 @@ class Context:
         own = features["own"]
         wide = own is not None and own.shape[1] > 2 * thresholds.CONTEXT_COLUMNS
         unpromising = wide and len(held) < thresholds.CONTEXT_TRIAL_LABELS
+        least = max(thresholds.CONTEXT_GAIN, thresholds.CONTEXT_LUCK / len(held))
         learners: dict[str, Learner] = {}
         stacked = {"blend": blend}
         for kind in kinds:
@@ -66,7 +67,7 @@ class Context:
                     raise Skipped("a linear model on the same columns added nothing")
                 each = kind.fit(blurred, folds, blend, rng)
                 found = held_out_scores(each, X, folds)
-                if gain_over(blend, found, held) < thresholds.CONTEXT_GAIN:
+                if gain_over(blend, found, held) < least:
                     raise Skipped("it added nothing to the first stage")
                 learners[name], stacked[name] = each[-1], found
             except Skipped as why:

@@ -60,7 +60,7 @@ class Fit(NamedTuple):
 def fit_pipeline(
     recipe: Recipe, problem: Problem, rng: Generator, files: ExitStack
 ) -> tuple[Fit, dict[str, float]]:
-    """Also what each kind of hyperedge adds to the score. `files` keeps the features open."""
+    """Also the share of the loss that each kind saves. `files` keeps the features open."""
     hg, X, folds = problem.hg, problem.X, Folds.split(problem.train, recipe.splitter, rng)
     features = Featuriser.fit(hg, X, problem.encoder, rng)(hg, X, files)
     first = Selection(folds, rng).fit(recipe.own_learners, features)
@@ -122,7 +122,7 @@ def _screen_kinds(
     unused = (pool for pool, weight in zip(pools, kinds.weights, strict=True) if not weight)
     skipped |= {f"the kind {title(pool)}": "it is no better than random groups" for pool in unused}
     by_kind = dict(chain(*(of_kind(title(pools[i]), bases[i].items()) for i in kinds.separate)))
-    gains = {title(pool): found.gain for pool, found in zip(pools, evidence, strict=True)}
+    gains = {title(pool): found.saving for pool, found in zip(pools, evidence, strict=True)}
     return features.weighing(kinds), by_kind, dict(sorted(gains.items(), key=lambda pair: -pair[1]))
 
 

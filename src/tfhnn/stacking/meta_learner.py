@@ -20,7 +20,7 @@ from tfhnn.stacking.logit import ConditionalLogit
 
 PENALTY = 1.0  # on a weight, in units of its base prediction's spread
 FEW = 500  # labels at which the penalty has doubled
-VERY_FEW = 150  # and at which it has doubled again, for a weight that is not expected
+VERY_FEW = 135  # and at which it has doubled again, for a weight that is not expected
 BIAS_PENALTY = 3.0
 PINNED = 1e12  # a penalty that holds a weight at 0
 # Leaving a fold out moves a huge hyperedge's mean label slightly against the fold. The floor keeps
@@ -57,7 +57,7 @@ class MetaLearner:
         penalty = np.full(len(centre), BIAS_PENALTY)
         penalty[:n_shared] = PENALTY * np.repeat(np.maximum(spread, SPREAD_FLOOR) ** 2, n_gates)
         penalty *= 1 + FEW / len(held)
-        penalty[:n_shared] *= 1 + (centre[:n_shared] == 0) * (VERY_FEW / len(held)) ** 2
+        penalty[:n_shared] *= 1 + (centre[:n_shared] == 0) * (VERY_FEW / len(held)) ** 4
 
         every = usable = ConditionalLogit(design, held.encoded, gates, target.offset, target.family)
         if not fair.all():

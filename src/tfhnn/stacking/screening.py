@@ -21,11 +21,10 @@ WITNESSES = 3  # the kinds, best first, with which each other is compared
 
 
 class Evidence(NamedTuple):
-    """The held-out loss that a kind saves, with its standard error, and the gain in the score."""
+    """The share of the held-out loss that a kind saves, with its standard error."""
 
     saving: float
     error: float
-    gain: float
 
 
 def weigh(base: Mapping[str, Dense], alone: Dense, folds: Folds) -> Evidence:
@@ -33,9 +32,9 @@ def weigh(base: Mapping[str, Dense], alone: Dense, folds: Folds) -> Evidence:
     held, target = folds.held_out, folds.labels.target
     own = {"own": target.family.link(alone) - target.offset}
     _, predictions = MetaLearner.fit({**base, **own}, PRIOR_WEIGHTS | {"own": 1}, folds)
-    saved = target.family.loss(held.encoded, alone) - target.family.loss(held.encoded, predictions)
-    gain = target.score(held.y, predictions) - target.score(held.y, alone)
-    return Evidence(float(saved.mean()), float(saved.std() / len(saved) ** 0.5) + 1e-9, gain)
+    before, after = (target.family.loss(held.encoded, mean) for mean in (alone, predictions))
+    saved = (before - after) / (before.mean() + 1e-9)
+    return Evidence(float(saved.mean()), float(saved.std() / len(saved) ** 0.5) + 1e-9)
 
 
 def choose_kinds(
@@ -50,7 +49,7 @@ def choose_kinds(
 
     `of_all` gives the evidence for their union, which decides where little else can.
     """
-    saving, error, _ = np.transpose(evidence)
+    saving, error = np.transpose(evidence)
     ranked, certain = np.argsort(-saving, kind="stable"), saving > thresholds.KIND_MARGIN * error
     mass = np.array([hg.weights @ (hg.sizes * (hg.sizes > 1)) for hg in parts]) + 1e-9
     useful = certain.copy()

@@ -67,7 +67,7 @@ class Classes(Target):
     @classmethod
     def check(cls, values: Sequence[Hashable]) -> None:
         distinct = list(dict.fromkeys(_single(values)))
-        if _are_amounts(distinct, len(values)):
+        if _are_amounts(Counter(values)):
             raise AmbiguityError(
                 f"the labels look like amounts, not classes: {len(values):,} hold "
                 f"{len(distinct):,} different numbers, such as {examples(distinct)}. To "
@@ -108,17 +108,23 @@ def numbered(values: Sequence[Hashable]) -> tuple[np.ndarray, Indices]:
     return classes, y
 
 
-def _are_amounts(distinct: list[Hashable], n_labels: int) -> bool:
-    """Whole numbers may be codes, which recur, or else fill the range that they span."""
-    if len(distinct) <= FEW_CLASSES:
-        fractions = [label for label in distinct if isinstance(label, float) and label % 1]
-        return len(fractions) > max(4, 0.7 * n_labels)
-    numbers = [number for number in map(_as_number, distinct) if math.isfinite(number)]
-    if len(numbers) < 0.9 * len(distinct):
+def _are_amounts(counts: Counter[Hashable]) -> bool:
+    if len(counts) <= FEW_CLASSES:
+        fractions = [label for label in counts if isinstance(label, float) and label % 1]
+        return len(fractions) > max(4, 0.7 * counts.total())
+    pairs = sorted((x, n) for label, n in counts.items() if math.isfinite(x := _as_number(label)))
+    if len(pairs) < 0.9 * len(counts):
         return False
-    if not all(number.is_integer() for number in numbers):
-        return len(distinct) > 0.1 * n_labels
-    return len(distinct) > 0.7 * n_labels and max(numbers) - min(numbers) > 3 * len(distinct)
+    numbers, often = np.transpose(pairs)
+    span = numbers[-1] - numbers[0]
+    if (numbers % 1).any() or (len(counts) > 0.7 * counts.total() and span > 3 * len(counts)):
+        return True
+    # Whole numbers may be codes. Those are far apart, or count from 0 or 1 with no hump.
+    if np.median(np.diff(numbers)) > 1:
+        return False
+    smooth = np.square(np.diff(often)).mean() < 0.6 * often.var()
+    hump = smooth and min(often.argmax(), often[::-1].argmax()) > 0.1 * len(often)
+    return bool(hump or numbers[0] > 1 + 0.1 * span)
 
 
 def _as_number(label: Hashable) -> float:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from math import floor
 from numbers import Real
 from typing import Any, Self
 
@@ -50,13 +49,19 @@ class NumberSummary(Summary):
         relative = np.r_[
             -np.inf, np.sort(errors / np.interp(self.predictions, levels, sizes)), np.inf
         ]
-        outside = floor(round((len(errors) + 1) * (1 - coverage), 9))
+        outside = int(round((len(errors) + 1) * (1 - coverage), 9))
         bounds = relative[[outside // 2, -1 - (outside + 1) // 2]]
         return predicted[:, None] + np.interp(predicted, levels, sizes)[:, None] * bounds
 
     def _figures(self) -> dict[str, str]:
         by_mean, by_median = _amount(self.truth.std()), _amount(self.baseline_mae)
-        return {
+        squares = np.square(self.truth - self.truth.mean())
+        share, note = squares.max() / max(squares.sum(), 1e-300), {}
+        if share > 0.3 and len(squares) >= 50:
+            note = {
+                "outlier": f"one number is {share:.0%} of the variance. Consider the absolute loss"
+            }
+        return note | {
             "R2": self._shown(self.r2),
             "RMS error": f"{_amount(self.rmse)}, against {by_mean} for the mean",
             "absolute error": f"{_amount(self.mae)}, against {by_median} for the median",
@@ -68,17 +73,22 @@ class MedianSummary(NumberSummary):
     """A `NumberSummary` whose scores are the share of the median's absolute error that is saved."""
 
     def _figures(self) -> dict[str, str]:
-        _, *errors = super()._figures().items()
-        return dict(errors) | {"error saved": self._shown(self.score)}
+        errors = {name: text for name, text in super()._figures().items() if "error" in name}
+        return errors | {"error saved": self._shown(self.score)}
 
 
-@stored("numbers", "centre", "spread", "cuts")
+@stored("numbers", "centre", "spread", "cap", "floor", "cuts")
 @dataclass(frozen=True)
 class Numbers(Target):
-    """Predicts the mean. Encoded labels are standardised, and `cuts` divide them into strata."""
+    """Predicts the mean. Encoded labels are standardised, and at most `cap` from 0.
+
+    No prediction is below `floor`, and `cuts` divide the labels into strata.
+    """
 
     centre: float
     spread: float
+    cap: float
+    floor: float
     cuts: Doubles
 
     summary = NumberSummary
@@ -92,17 +102,25 @@ class Numbers(Target):
             found = f"only {known[0]:g}" if n_train else "none"
             raise InputError(f"labels with at least two values are needed, but found {found}")
         step = max(20, n_train // 10)
-        return cls(*cls._scale(known), np.unique(known[step:-step:step])), y
+        least = 0.0 if known[0] >= 0 and n_train >= 20 else -1e300
+        return cls(*cls._scale(known), least, np.unique(known[step:-step:step])), y
 
     @staticmethod
-    def _scale(y: Doubles) -> tuple[float, float]:
-        return float(y.mean()), float(y.std())
+    def _scale(y: Doubles) -> tuple[float, float, float]:
+        """No label may be over a twentieth of the variance, or the fit would be about it."""
+        cap, capped = max(6, (len(y) / 20) ** 0.5), y
+        for _ in range(12):
+            centre, spread = float(capped.mean()), float(capped.std())
+            capped = y.clip(centre - cap * spread, centre + cap * spread)
+        return centre, spread, cap
 
     def encode(self, y: Doubles) -> Dense:
-        return ((y[:, None] - self.centre) / self.spread).astype(np.float32)
+        return (
+            ((y[:, None] - self.centre) / self.spread).clip(-self.cap, self.cap).astype(np.float32)
+        )
 
     def decode(self, predictions: Dense) -> Doubles:
-        return predictions[:, 0].astype(np.float64) * self.spread + self.centre
+        return np.maximum(predictions[:, 0].astype(float) * self.spread + self.centre, self.floor)
 
     def evidence(self, predictions: Dense) -> Doubles:
         return self.decode(predictions)
@@ -114,7 +132,7 @@ class Numbers(Target):
         return np.searchsorted(self.cuts, y)
 
 
-@stored("medians", "centre", "spread", "cuts")
+@stored("medians", "centre", "spread", "cap", "floor", "cuts")
 class Medians(Numbers):
     """Predicts the median. That survives any rising map, so long tails are pulled in."""
 
@@ -122,12 +140,12 @@ class Medians(Numbers):
     summary = MedianSummary
 
     @staticmethod
-    def _scale(y: Doubles) -> tuple[float, float]:
+    def _scale(y: Doubles) -> tuple[float, float, float]:
         distances = np.abs(y - (centre := np.median(y)))
-        return float(centre), float(np.median(distances[distances > 0]))
+        return float(centre), float(np.median(distances[distances > 0])), 1e30
 
     def encode(self, y: Doubles) -> Dense:
-        return np.arcsinh((y[:, None] - self.centre) / self.spread).astype(np.float32)
+        return np.arcsinh(super().encode(y))
 
     def decode(self, predictions: Dense) -> Doubles:
         return super().decode(np.sinh(predictions, dtype=np.float64))

@@ -29,7 +29,7 @@ class Summary:
     score, baseline, features_only : float, float, float or None
         Of the model, of always predicting the prior, and of the same learners with no hypergraph.
     kinds : dict
-        Where there are several, how far each kind alone raises the score of a model with no groups.
+        Where there are several, the share of the loss that each saves a model with no groups.
     rows, truth, predictions : ndarray
         The evidence: the positions of the held-out items, their labels, and what was predicted.
     """
@@ -59,8 +59,8 @@ class Summary:
             figures["features only"] = self._shown(self.features_only)
         lines += [f"  {name:16} {text}" for name, text in figures.items()]
         if self.kinds:
-            lines.append("Points that each kind of group adds on its own:")
-            lines += [f"  {kind:16} {100 * gain:+.1f}" for kind, gain in self.kinds.items()]
+            lines.append("Share of the error that each kind of group removes on its own:")
+            lines += [f"  {kind:16} {max(part, 0):.1%}" for kind, part in self.kinds.items()]
         lines.append("Settings: " + ", ".join(f"{k}={v}" for k, v in self.settings.items()))
         return "\n".join(lines + [f"Skipped {step}: {why}" for step, why in self.skipped.items()])
 

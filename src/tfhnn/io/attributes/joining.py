@@ -106,6 +106,8 @@ class NodeFiles:
             return None, None
         with table.account.naming_errors():
             known = table.labels(column, spelling, hg, self.name_of)
+            if table.marks(column, spelling) is not None:
+                return known, None
             return known, table.label_column(column) if table.columns else table.id_column
 
     def _table_features(

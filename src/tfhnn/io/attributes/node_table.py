@@ -11,6 +11,7 @@ from tfhnn._typing import LabelMap, Source
 from tfhnn.exceptions import AmbiguityError, InputError, examples
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.io.attributes.spelling import Spelling
+from tfhnn.io.checks.advice import Cures
 from tfhnn.io.formats import arrays, hif
 from tfhnn.io.formats.grid import ROW, Grid, columns_of, starts_untitled
 from tfhnn.io.formats.sources import declared_format, open_source
@@ -22,7 +23,7 @@ from tfhnn.io.options import Options
 from tfhnn.io.reading import Reading
 from tfhnn.preprocessing import names
 from tfhnn.preprocessing.columns import copies_of_labels
-from tfhnn.preprocessing.labels import as_text, by_node
+from tfhnn.preprocessing.labels import as_text, by_node, marked_labels
 from tfhnn.preprocessing.names import find_column, flag
 
 
@@ -91,8 +92,16 @@ class NodeTable:
         if found is None and len(self.columns) != 1:
             why = f"cannot tell which column holds the labels: {examples(self.columns, 8)}"
             fewest = sorted(self.columns[:50], key=lambda name: self.table[name].n_unique())[:3]
-            raise AmbiguityError(why, {repr(name): {"label_column": name} for name in fewest})
+            cures: Cures = {repr(name): {"label_column": name} for name in fewest}
+            if marked_labels(self.table[self.columns].head(100)) is not None:
+                cures = {"a label in each column": {"several_labels": True}} | cures
+            raise AmbiguityError(why, cures)
         return found or self.columns[0]
+
+    def marks(self, column: str | None, spelling: Spelling) -> list | None:
+        """Each row's labels, where several were asked for and each has a column of 0 and 1."""
+        named = column or names.matching(self.columns, names.LABEL[:1])
+        return marked_labels(self.table[self.columns]) if spelling.several and not named else None
 
     def labels(
         self,
@@ -104,6 +113,9 @@ class NodeTable:
         rows = self.table[ROW].to_list()
         if self.table.is_empty():
             return spelling.settled({}, self.account)
+        if (marked := self.marks(column, spelling)) is not None:
+            self.account.layout.append("a column for each label")
+            return _gathered(self._nodes().to_list(), marked)
         if self.columns:
             column = self.label_column(column)
             ids = self._nodes().to_list()

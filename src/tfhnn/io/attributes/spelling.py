@@ -9,7 +9,7 @@ import polars as pl
 
 from tfhnn._typing import LabelMap
 from tfhnn.exceptions import AmbiguityError, InputError, examples
-from tfhnn.io.formats.values import GAPS, decimal_mark, numbers_in
+from tfhnn.io.formats.values import GAPS, as_numbers, decimal_mark, numbers_in
 from tfhnn.io.groups.lists import Lists
 from tfhnn.io.groups.memberships import as_ids
 from tfhnn.io.guess.evidence import mingles
@@ -40,6 +40,15 @@ class Spelling:
             cells = cells.replace(self.unknown, None)
         if self.numbers:
             decimal = decimal_mark([cells], self.decimal, mark)
+            if (
+                cells.dtype == pl.String
+                and cells.count()
+                and not as_numbers(cells, decimal).count()
+            ):
+                raise InputError(
+                    f"column {name!r} holds no numbers, but {examples(cells.drop_nulls())}. Remove "
+                    "any units, or for classes use `tfhnn classify` or NodeClassifier"
+                )
             return numbers_in(table.with_columns(cells), name, decimal)
         if (lists := self._lists(cells)) is None:
             if cells.dtype.is_nested():
@@ -98,7 +107,7 @@ class Spelling:
         n_gaps = sum(counts[label] for label in gaps)
         if n_gaps > (counts.total() < FEW_LABELS):
             words = [*self.unknown, *gaps]
-            why = f"is {examples(gaps)} a class? It labels {n_gaps:,} of {counts.total():,} nodes"
+            why = f"is {examples(gaps)} a class? It is {n_gaps:,} of the {counts.total():,} labels"
             unknown = {"unknown_label": words if len(words) > 1 else words[0]}
             raise AmbiguityError(why, {"unknown": unknown, "a class": {"exact_labels": True}})
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, permutations
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from tfhnn.hypergraph import Hypergraph
 from tfhnn.io.formats.files import is_path
 from tfhnn.io.formats.values import fault
 from tfhnn.io.groups.memberships import as_ids, factorise
+from tfhnn.preprocessing.names import flag
 
 
 def with_kinds(rows: pl.DataFrame, table: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -54,6 +55,7 @@ def combined(parts: Mapping[str, Hypergraph]) -> Hypergraph:
     if len({*map(type, listed)}) > 1:
         firsts = examples(hg.nodes[0] for hg in parts.values() if hg.n_nodes)
         raise InputError(f"the sources' nodes differ in type: {firsts}. Make them all text")
+    _check_directions(parts)
     nodes, places = factorise(pl.Series(listed), ascending=True)
     blocks, ids = [], []
     kinds: list[str] = []
@@ -66,3 +68,15 @@ def combined(parts: Mapping[str, Hypergraph]) -> Hypergraph:
     return Hypergraph.from_incidence(
         H, nodes=nodes, weights=weights, hyperedge_ids=ids, weighted_members=True, kinds=kinds
     )
+
+
+def _check_directions(parts: Mapping[str, Hypergraph]) -> None:
+    """Stop where one source's members are another's groups, and hardly any of its members."""
+    for (name, hg), (other, theirs) in permutations(parts.items(), 2):
+        shared = (hg.find(theirs.nodes[:1000]) >= 0).sum() / max(min(theirs.n_nodes, 1000), 1)
+        groups = theirs.hyperedge_ids[:1000]
+        if shared < 0.1 and 2 * (hg.find(groups) >= 0).sum() > len(groups) > 2:
+            raise InputError(
+                f"the members of {name!r} are the groups of {other!r}, such as {examples(groups)}. "
+                f"Name the members' column with {flag('member_column')}"
+            )

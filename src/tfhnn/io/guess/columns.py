@@ -9,7 +9,7 @@ from tfhnn.io.formats.grid import ROW, columns_of, head_of
 from tfhnn.io.groups.lists import Lists
 from tfhnn.io.groups.memberships import as_ids
 from tfhnn.io.guess.evidence import is_matrix, varies, whole_groups
-from tfhnn.io.guess.lists import NEEDED, lists_in, lists_of
+from tfhnn.io.guess.lists import NEEDED, lists_as_told, lists_in, lists_of
 from tfhnn.io.options import Options
 from tfhnn.preprocessing import names
 from tfhnn.preprocessing.names import find_column, matching
@@ -73,10 +73,9 @@ def _describes_members(table: pl.DataFrame, kind: str, columns: Columns) -> bool
     """A product's kind, such as food, differs within an order and is the same in every order."""
     if columns.by_row or not columns.groups:
         return False
-    if columns.group_lists:  # a row is a member
-        return True
     rows = table.select(*dict.fromkeys([*columns.groups, *columns.members, kind]))
-    return varies(rows, columns.groups, kind) and not varies(rows, columns.members, kind)
+    within_groups = columns.group_lists is not None or varies(rows, columns.groups, kind)
+    return within_groups and not varies(rows, columns.members, kind)
 
 
 def likeliest_ids(table: pl.DataFrame, hg: Hypergraph | None) -> str:
@@ -149,7 +148,7 @@ def _lists(
     told = said.lists or ("members" if said.list_separator else "none")
     sides = {"groups": key, "members": members}
     found = {
-        side: lists_in(table[columns[0]], said.list_separator, NEEDED)
+        side: lists_as_told(table[columns[0]], said.list_separator)
         for side, columns in sides.items()
         if columns and told in (side, "both")
     }

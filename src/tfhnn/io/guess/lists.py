@@ -23,6 +23,8 @@ def lists_of(
 ) -> tuple[Lists | None, Lists | None]:
     """The lists in the column of groups, and those in the column of members."""
     in_groups = None
+    if len(key) == 1 and _holds(table[key[0]], given) and not _holds(table[member], given):
+        return lists_as_told(table[key[0]], given), None
     if len(key) == 1 and _may_list(group := table[key[0]], given):
         in_groups = lists_in(group, given, min(POSSIBLE, prospect_of(table, key[0], [member])))
     if not _may_list(table[member], given):
@@ -62,6 +64,16 @@ def lists_in(column: pl.Series, given: Sequence[str], prospect: int) -> Lists | 
     inner = lists.filter(lists.list.len() > 1).list.first().str.strip_chars()
     full_stop = mostly(cells.str.ends_with(".")) and mostly(~inner.str.ends_with("."))
     return Lists(chosen, full_stop=full_stop)
+
+
+def lists_as_told(column: pl.Series, given: Sequence[str]) -> Lists | None:
+    """Where the user says that there are lists, any mark will do, however few cells have it."""
+    fallback = next((Lists((mark,)) for mark in MARKS if _holds(column, [mark])), None)
+    return lists_in(column, given, NEEDED) or fallback
+
+
+def _holds(column: pl.Series, marks: Sequence[str]) -> bool:
+    return bool(marks) and column.dtype == pl.String and column.str.contains_any([*marks]).any()
 
 
 def _may_list(column: pl.Series, given: Sequence[str]) -> bool:
