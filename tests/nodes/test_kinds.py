@@ -38,6 +38,13 @@ def test_many_small_kinds_are_as_good_as_their_union(features):
     assert fit(divided, features)[1] > fit(DATA.hypergraph, features)[1] - 0.015
 
 
+@pytest.mark.parametrize("count", [80, 600])
+def test_each_kind_may_have_its_own_unit_of_weight(count):
+    hg = of_kinds(a=REAL[:, :300], b=REAL[:, 300:])
+    heavy = hg.reweighted(weights=np.where(hg.kind_codes == 0, 1000, 1))
+    assert fit(heavy, None, count)[1] > fit(hg, None, count)[1] - 0.02
+
+
 def test_kinds_that_would_cancel_each_other():
     rng, by_class = np.random.default_rng(0), [np.flatnonzero(c == Y) for c in range(4)]
     pairs = [(i, rng.choice(by_class[Y[i] ^ step])) for step in (0, 1) for i in range(1500)]

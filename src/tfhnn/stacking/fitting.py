@@ -75,7 +75,9 @@ def fit_pipeline(
             first.skipped["labels"] = f"learners read {thresholds.LEARNER_ROWS:,} of them"
     features, by_kind, gains = _screen_kinds(recipe, features, folds, own, alone, first.skipped)
     scarce = X is None or len(folds.labels) < thresholds.SPECTRAL_SHARE * hg.n_nodes
-    scarce &= hg.n_nodes <= thresholds.SPECTRAL_NODES
+    if scarce and hg.n_nodes > thresholds.SPECTRAL_NODES:
+        scarce, why = False, f"more than {thresholds.SPECTRAL_NODES:,} nodes"
+        first.skipped["singular vectors"] = why
 
     def complete(features: NodeFeatures) -> Fit:
         second = Selection(folds, rng).fit(recipe.graph_learners, features)

@@ -51,7 +51,8 @@ def choose_kinds(
     """
     saving, error = np.transpose(evidence)
     ranked, certain = np.argsort(-saving, kind="stable"), saving > thresholds.KIND_MARGIN * error
-    mass = np.array([hg.weights @ (hg.sizes * (hg.sizes > 1)) for hg in parts]) + 1e-9
+    unit = np.array([hg.weights.mean() or 1 for hg in parts])  # each kind may have its own
+    mass = np.array([hg.weights @ (hg.sizes * (hg.sizes > 1)) for hg in parts]) / unit + 1e-9
     useful = certain.copy()
     if not useful.all():
         found = _agreement(parts, ranked, known, soft_labels)
@@ -64,11 +65,11 @@ def choose_kinds(
             useful |= of_all().saving >= saving.max()
             useful[ranked[0]] = True
     if len(known) < thresholds.KIND_LABELS:
-        return Kinds(pools, 1.0 * useful, [])
+        return Kinds(pools, useful * unit[ranked[0]] / unit, [])
     # Kinds count alike, as far as their standard errors allow.
     alike = mass * max(saving @ useful / (mass @ useful), 1e-12)
     plausible = np.clip(alike, saving - error, np.maximum(saving + error, error))
-    weights = useful * np.sqrt(plausible / mass)
+    weights = useful * np.sqrt(plausible / mass) / unit
     major = certain & (saving > thresholds.SEPARATE_SHARE * (plausible @ useful))
     separate = ranked[major[ranked]][: thresholds.SEPARATE_KINDS * (useful.sum() > 1)]
     return Kinds(pools, weights / weights[ranked[useful[ranked]][0]], sorted(separate.tolist()))
