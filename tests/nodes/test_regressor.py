@@ -100,13 +100,16 @@ def test_shuffled_numbers_score_at_chance(n_groups, features):
     assert metrics.r2_score(y[TEST], model.predict()[TEST]) > -0.05
 
 
-def test_trees_find_what_structure_and_comembers_do_together():
+@pytest.mark.parametrize(("n_folds", "held_out"), [(2, 500), (2, 1000), (10, 1000)])
+def test_trees_find_what_structure_and_comembers_do_together(n_folds, held_out, monkeypatch):
+    monkeypatch.setattr(tfhnn.thresholds, "HELD_OUT_ROWS", held_out)
+    monkeypatch.setattr(tfhnn.thresholds, "MAX_FOLDS", n_folds)
     hg = make_communities(2400, 2400, purity=0).hypergraph
     around = hop(comember_operator(hg), X)[:, 1]
     y = np.sign(hg.degrees - 3.5) * around
     model = fit(y, hg=hg)
     assert "context_extra_trees" in model.summary_.settings["learners"]
-    assert metrics.r2_score(y[TEST], model.predict()[TEST]) > 0.6
+    assert metrics.r2_score(y[TEST], model.predict()[TEST]) > (0.6 if held_out > 500 else 0.3)
     assert np.allclose(model.predict(hg, X), model.predict())
 
 

@@ -51,6 +51,13 @@ class Labels:
         return target.summary(method, settings, self.rows, y, target.evidence(predictions), *scores)
 
 
+def all_but_own(n_held: int) -> Mask:
+    """`Folds.visible`, where each held-out fold sees every other."""
+    visible = ~np.eye(n_held + 1, dtype=bool)
+    visible[-1] = True
+    return visible
+
+
 class Splitter(Protocol):
     method: str  # for the summary
 
@@ -77,6 +84,13 @@ class Folds:
 
     def __getitem__(self, chosen: slice) -> "Folds":
         return Folds(self.labels[chosen], self.fold[chosen], self.visible)
+
+    def within_held_out(self) -> "Folds":
+        """The held-out labels alone. Where they are one or two folds, those are cut into five."""
+        held = self.held_out
+        if len(self.visible) > 3:
+            return self[: len(held)]
+        return Folds(held, np.arange(len(held)) * 5 // len(held), all_but_own(5))
 
     @property
     def parts(self) -> list[slice]:

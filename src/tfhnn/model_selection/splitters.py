@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from tfhnn import thresholds
 from tfhnn._typing import Indices, Mask
-from tfhnn.model_selection.folds import Labels
+from tfhnn.model_selection.folds import Labels, all_but_own
 
 
 class StratifiedSplitter:
@@ -24,6 +24,4 @@ class StratifiedSplitter:
         n_folds = max(int(np.clip(typical, 2, thresholds.MAX_FOLDS)), count // wanted)
         n_held = min(n_folds, ceil(wanted * n_folds / count))
         rank = np.lexsort((rng.random(count), strata)).argsort()
-        visible = ~np.eye(n_held + 1, dtype=bool)
-        visible[-1] = True
-        return np.minimum(rank % n_folds, n_held), visible
+        return np.minimum(rank % n_folds, n_held), all_but_own(n_held)

@@ -47,7 +47,7 @@ class Context:
         skipped: dict[str, str],
     ) -> tuple[Self, Dense] | None:
         """Also its held-out predictions. `base` has the most important first."""
-        folds = folds[: len(folds.held_out)]
+        folds = folds.within_held_out()
         held, target = folds.labels, folds.labels.target
         inputs = list(base)[: thresholds.CONTEXT_SCORES // target.width]
         scores = np.hstack([_as_columns(base[name], target) for name in inputs])
