@@ -52,6 +52,9 @@ def unusual(seed):
     yield Dataset("three decisive words", noise, X, 1 * (X[:, :3].sum(axis=1) > 0))
     data = make_communities(3000, 8, mean_size=600, purity=0.5, seed=seed)
     yield replace(data, name="eight huge hyperedges")
+    X = rng.normal(size=(3000, 100)) @ (np.eye(100) + 0.15 * rng.normal(size=(100, 100)))
+    y = (X @ rng.normal(size=(100, 3))).argmax(1)
+    yield Dataset("linear in 100 columns, huge random hyperedges", data.hypergraph, X, y)
     data = make_communities(3000, 700, mean_size=3, purity=0.9, seed=seed)
     yield replace(data, name="half the nodes isolated")
     data = make_communities(150, 1500, n_classes=3, mean_size=6, purity=0.35, seed=seed)
@@ -69,17 +72,19 @@ def on_unusual(seeds):
     for seed in seeds:
         for data in unusual(seed):
             parts = train, _, test = split(len(data.labels), seed)
-            X, y, trees = data.features, data.labels, [np.nan, np.nan]
+            X, y, alone = data.features, data.labels, [np.nan] * 3
             if X is not None:
                 X = X.toarray() if sp.issparse(X) else X
                 models = HistGradientBoostingClassifier, RandomForestClassifier
                 fitted = (model(random_state=seed).fit(X[train], y[train]) for model in models)
-                trees = [100 * model.score(X[test], y[test]) for model in fitted]
+                alone = [100 * model.score(X[test], y[test]) for model in fitted]
+                linear = LogisticRegression(max_iter=1000).fit(scale(X)[train], y[train])
+                alone.append(100 * linear.score(scale(X)[test], y[test]))
             plain = TFHNNClassifier(hidden=128, dropout=0.5, learning_rate=5e-3, max_epochs=100)
             paper = accuracy(plain, replace(data, features=X if X is None else scale(X)), parts)
             ours = accuracy(NodeClassifier(random_state=seed), data, parts)
-            results.setdefault(data.name, []).append([ours, *trees, paper])
-    header("Data", "NodeClassifier", "Boosted trees", "Random forest", "TF-HNN")
+            results.setdefault(data.name, []).append([ours, *alone, paper])
+    header("Data", "NodeClassifier", "Boosted trees", "Random forest", "Logistic", "TF-HNN")
     for name, runs in results.items():
         row(name, *(f"{value:.1f}" for value in np.mean(runs, axis=0)))
 

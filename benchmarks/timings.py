@@ -10,6 +10,7 @@ import argparse
 import os
 import sys
 from contextlib import chdir
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
@@ -122,6 +123,8 @@ def main():
     parser.add_argument("sizes", nargs="*", default=list(workload.SETS))
     parser.add_argument("--only", nargs="+", default=[""], help="the starts of features' names")
     args = parser.parse_args()
+    # If PyTorch is imported after LightGBM has run, scikit-learn's trees take ten times as long.
+    import_module("baselines")
     sizes, only = args.sizes, tuple(args.only)
     os.environ["TFHNN_DATA"] = str(Path(os.environ["TFHNN_DATA"]).resolve())
     results, nodes = {name: [] for name in FEATURES if name.startswith(only)}, {}
