@@ -1,39 +1,29 @@
 """The hypergraph: an immutable value made of index arrays, weights and ids."""
 
-from bisect import bisect_left
-from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, pairwise
-from numbers import Integral
-from typing import Any, NamedTuple, NoReturn, Self
+from itertools import pairwise
+from typing import Any, NoReturn, Self
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from tfhnn._arguments import (
+    Coded,
+    Distinct,
+    GivenKinds,
+    as_ids,
+    as_kinds,
+    check_weights,
+    default_order,
+    flatten,
+    keyed,
+)
 from tfhnn._typing import Block, Doubles, Indices
 from tfhnn.exceptions import InputError, examples
 
 MAX_SIZE = 2**31 - 1  # nodes, hyperedges or memberships: the kernels use 32-bit indices
-
-
-class Distinct(tuple[Any, ...]):
-    """Ids that their maker knows to differ, which spares hashing millions of them again."""
-
-
-class RowNumbers(tuple[int, ...]):
-    """Ids that only count a table's rows, and so mean other nodes in another table."""
-
-
-class Coded(NamedTuple):
-    """Kinds as positions in `names`, which spares spelling out millions of them."""
-
-    names: Sequence[str]
-    codes: Indices
-
-
-Kinds = Iterable[Hashable] | Mapping[Any, Hashable] | Coded | None
 
 
 class Hypergraph:
@@ -91,13 +81,13 @@ class Hypergraph:
         nodes: Iterable[Hashable] | None = None,
         weights: ArrayLike | None = None,
         *,
-        kinds: Kinds = None,
+        kinds: GivenKinds = None,
     ) -> None:
         ids = None
-        if isinstance(hyperedges := _keyed(hyperedges), Mapping):
+        if isinstance(hyperedges := keyed(hyperedges), Mapping):
             ids, hyperedges = tuple(hyperedges), hyperedges.values()
-        flat, offsets = _flatten(hyperedges)
-        vars(self)["nodes"] = _default_order(flat) if nodes is None else _as_ids(nodes, "nodes")
+        flat, offsets = flatten(hyperedges)
+        vars(self)["nodes"] = default_order(flat) if nodes is None else as_ids(nodes, "nodes")
         members = self.positions(flat, "List every member in `nodes`, or leave `nodes` out")
         self._fill(self._rows(offsets, members), weights, ids, kinds)
 
@@ -110,7 +100,7 @@ class Hypergraph:
         weights: ArrayLike | None = None,
         hyperedge_ids: Iterable[Hashable] | None = None,
         weighted_members: bool = False,
-        kinds: Kinds = None,
+        kinds: GivenKinds = None,
     ) -> Self:
         """Build from an incidence matrix, whose entries that are not zero are the memberships.
 
@@ -128,9 +118,9 @@ class Hypergraph:
         if H.ndim != 2 or H.dtype.kind not in "biuf":
             raise InputError("an incidence matrix holds numbers, a row a node and a column a group")
         by_edge = sp.csr_array(H.T, copy=True)
-        _check_weights(by_edge.data, "the incidence matrix's entries")
+        check_weights(by_edge.data, "the incidence matrix's entries")
         self = cls.__new__(cls)
-        vars(self)["nodes"] = _as_ids(range(H.shape[0]) if nodes is None else nodes, "nodes")
+        vars(self)["nodes"] = as_ids(range(H.shape[0]) if nodes is None else nodes, "nodes")
         if self.n_nodes != H.shape[0]:
             raise InputError(f"`nodes` has {self.n_nodes} ids, but there are {H.shape[0]} rows")
         by_edge = by_edge.astype(np.float64 if weighted_members else bool, copy=False)
@@ -142,7 +132,11 @@ class Hypergraph:
         return sp.csr_array((np.ones(np.size(members), bool), members, offsets), shape, copy=True)
 
     def _sibling(
-        self, by_edge: sp.csr_array, weights: object = None, ids: Any = None, kinds: Kinds = None
+        self,
+        by_edge: sp.csr_array,
+        weights: object = None,
+        ids: Any = None,
+        kinds: GivenKinds = None,
     ) -> Self:
         """Other hyperedges on these nodes, which need no second check or index."""
         sibling = self.__new__(type(self))
@@ -150,17 +144,17 @@ class Hypergraph:
         sibling._fill(by_edge, weights, ids, kinds)
         return sibling
 
-    def _fill(self, by_edge: sp.csr_array, weights: object, ids: Any, kinds: Kinds) -> None:
+    def _fill(self, by_edge: sp.csr_array, weights: object, ids: Any, kinds: GivenKinds) -> None:
         by_edge.sum_duplicates()
         by_edge.eliminate_zeros()
         if max(by_edge.nnz, *by_edge.shape) > MAX_SIZE:
             raise InputError(f"a hypergraph holds at most {MAX_SIZE:,} memberships. Split it")
         count = by_edge.shape[0]
-        ids = _as_ids(range(count) if ids is None else ids, "hyperedge_ids")
-        if isinstance(weights := _keyed(weights), Mapping):
+        ids = as_ids(range(count) if ids is None else ids, "hyperedge_ids")
+        if isinstance(weights := keyed(weights), Mapping):
             weights = [weights.get(name) for name in ids]
-        weights = _check_weights(np.ones(count) if weights is None else weights, "weights")
-        names, codes = ((), None) if kinds is None else _as_kinds(kinds, ids)
+        weights = check_weights(np.ones(count) if weights is None else weights, "weights")
+        names, codes = ((), None) if kinds is None else as_kinds(kinds, ids)
         shapes = {"weights": weights.shape, "hyperedge_ids": (len(ids),)}
         for name, shape in (shapes | ({} if codes is None else {"kinds": codes.shape})).items():
             if shape != (count,):
@@ -288,7 +282,7 @@ class Hypergraph:
         """This hypergraph with other weights. `member_weights` is aligned with `members`."""
         H = self.incidence()
         if member_weights is not None:
-            H.data = _check_weights(member_weights, "member_weights")
+            H.data = check_weights(member_weights, "member_weights")
             if H.data.shape != self.members.shape:
                 raise InputError(f"give a member weight for each of {self.n_memberships:,} members")
         weights = self.weights if weights is None else weights
@@ -314,7 +308,7 @@ class Hypergraph:
             raise InputError(f"no group is of the kind {unknown}. {found or 'Give them `kinds`'}")
         return self.select(np.isin(self.kind_names, kinds)[self.kind_codes])
 
-    def with_kinds(self, kinds: Kinds) -> "Hypergraph":
+    def with_kinds(self, kinds: GivenKinds) -> "Hypergraph":
         """This hypergraph with other kinds. None makes all hyperedges alike."""
         return self._sibling(self.incidence().T.copy(), self.weights, self._ids, kinds)
 
@@ -325,7 +319,7 @@ class Hypergraph:
 
     def with_hyperedges(self, hyperedges: Iterable[Iterable[Hashable]]) -> "Hypergraph":
         """The same nodes with other hyperedges, given by id."""
-        flat, offsets = _flatten(hyperedges)
+        flat, offsets = flatten(hyperedges)
         return self.with_positions(offsets, self.positions(flat))
 
     def with_positions(self, offsets: ArrayLike, members: ArrayLike) -> "Hypergraph":
@@ -341,95 +335,3 @@ def check_hypergraph(hg: object) -> None:
             f"expected a Hypergraph, not a {type(hg).__name__}. Build one with "
             "Hypergraph(groups), Hypergraph.from_incidence(H) or read_hypergraph(path)"
         )
-
-
-def _keyed(values: Any) -> Any:
-    """A pandas Series with an index of its own, as a mapping. Anything else as it is."""
-    index = values.index if hasattr(values, "iloc") and values.ndim == 1 else None
-    if index is None or not index.is_unique:
-        return values
-    counts_rows = index.name is None and index.tolist() == list(range(len(index)))
-    return values if counts_rows else values.to_dict()
-
-
-def _flatten(hyperedges: Any) -> tuple[list[Any], Indices]:
-    """All members in one list, and where each hyperedge starts in it."""
-    if sp.issparse(hyperedges) or hasattr(hyperedges, "columns"):
-        raise InputError(
-            "give a list of groups. For a matrix use Hypergraph.from_incidence, "
-            "and for a table use read_hypergraph"
-        )
-    try:
-        groups = [_listed(group) for group in hyperedges]
-    except TypeError as error:
-        raise InputError(
-            f"each hyperedge must be a list of ids, as in [['a', 'b'], ['b', 'c']]: {error}"
-        ) from error
-    sizes = np.fromiter(map(len, groups), np.intp, len(groups))
-    return list(chain.from_iterable(groups)), np.concatenate([[0], np.cumsum(sizes)])
-
-
-def _listed(group: Any) -> Sequence[Any]:
-    if isinstance(group, list | tuple):
-        return group
-    if isinstance(group, str | bytes | Mapping):
-        raise TypeError(f"found {examples([group])}")
-    if isinstance(group, set | frozenset):
-        return sorted(group, key=repr)  # a set of strings has another order in every process
-    return list(group.tolist() if hasattr(group, "tolist") else group)
-
-
-def _default_order(flat: list[Any]) -> Sequence[Any]:
-    ids = _as_ids(flat, "ids", repeats=True)
-    if all(issubclass(kind, Integral) for kind in set(map(type, ids))):
-        return tuple(sorted(ids))  # so that row i of a bare array is node i
-    if missing := [node for node in ids if node is None or str(node == node) != "True"]:
-        raise InputError(f"{examples(missing)} cannot be an id. Remove the missing members")
-    return ids
-
-
-def _as_ids(values: Any, name: str, repeats: bool = False) -> Sequence[Any]:
-    if isinstance(values, range | RowNumbers):
-        return values
-    if isinstance(values, Distinct):
-        return tuple(values)
-    try:
-        ids = tuple(values.tolist() if hasattr(values, "tolist") else values)
-        if repeats:
-            return tuple(dict.fromkeys(ids))
-        distinct = len(set(ids))
-    except TypeError as error:
-        raise InputError(f"{name} must be hashable, as text and numbers are: {error}") from error
-    if distinct < len(ids):
-        twice = (value for value, count in Counter(ids).items() if count > 1)
-        raise InputError(f"`{name}` lists {examples(twice)} more than once. Remove the repeats")
-    return ids
-
-
-def _as_kinds(kinds: Any, ids: Sequence[Hashable]) -> Coded:
-    """Only the names in use, sorted, so that the order of the hyperedges has no effect."""
-    if not isinstance(kinds, Coded):
-        if isinstance(kinds := _keyed(kinds), Mapping):
-            kinds = [kinds.get(name) for name in ids]
-        if isinstance(kinds, str) or not isinstance(kinds, Iterable):
-            raise InputError(
-                f"`kinds` is {examples([kinds])}. Give a list, with one for each group"
-            )
-        kinds = list(kinds.tolist() if hasattr(kinds, "tolist") else kinds)
-        place = {kind: i for i, kind in enumerate(_as_ids(kinds, "kinds", repeats=True))}
-        if bad := [kind for kind in place if not isinstance(kind, str | Integral) or kind == ""]:
-            raise InputError(f"{examples(bad)} cannot be a kind. Give each group's kind a name")
-        kinds = Coded([*map(str, place)], np.fromiter(map(place.__getitem__, kinds), np.int32))
-    names = sorted({kinds.names[i] for i in np.flatnonzero(np.bincount(kinds.codes))})
-    places = np.array([bisect_left(names, name) for name in kinds.names], np.int32)
-    return Coded(tuple(names), places[kinds.codes])
-
-
-def _check_weights(values: object, name: str) -> np.ndarray:
-    array = np.asarray(values)
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{name} must all be numbers, found {examples(array.ravel().tolist())}")
-    bad = array[~np.isfinite(array) | (array < 0)]
-    if bad.size:
-        raise InputError(f"{name} must be finite and not negative, found {examples(bad.tolist())}")
-    return array

@@ -33,11 +33,9 @@ def soft_label_means(m: Messages) -> Scores:
     if m.soft_labels is None:
         return
     yield "soft_labels_4_hops", m.scores(m.pick(m.propagate(m.soft_labels, 4)), 0.02)
-    sums = m.pick(m.over_comembers(m.soft_labels, m.gather(m.soft_labels)))
-    yield "comember_soft_labels", m.scores(sums, 0.3)
-    # These grow with the number of hyperedges. Against the two-hop neighbourhood, co-members show
-    # hyperedges that are filled by quota, as committees are.
-    yield "comembers_against_prior", m.root_degrees * m.scores(sums, 1.0)
+    yield from _comember_soft_labels(m, sums := _soft_sums(m, m.soft_labels))
+    # Against the two-hop neighbourhood, co-members show hyperedges that are filled by quota, as
+    # committees are.
     nearby = m.mean(m.pick(m.propagate(m.soft_labels, 2)), 0.02)
     yield "comembers_against_2_hops", m.root_degrees * m.scores(sums, 1.0, nearby)
 
@@ -46,9 +44,17 @@ def comember_means(m: Messages) -> Scores:
     """The cheapest of the means above and below, for each of many kinds."""
     yield "comember_labels", m.scores(m.pick(m.comember_sums), 0.3)
     if m.soft_labels is not None:
-        sums = m.pick(m.over_comembers(m.soft_labels, m.gather(m.soft_labels)))
-        yield "comember_soft_labels", m.scores(sums, 0.3)
-        yield "comembers_against_prior", m.root_degrees * m.scores(sums, 1.0)
+        yield from _comember_soft_labels(m, _soft_sums(m, m.soft_labels))
+
+
+def _soft_sums(m: Messages, soft_labels: Dense) -> Dense:
+    return m.pick(m.over_comembers(soft_labels, m.gather(soft_labels)))
+
+
+def _comember_soft_labels(m: Messages, sums: Dense) -> Scores:
+    yield "comember_soft_labels", m.scores(sums, 0.3)
+    # This grows with the number of hyperedges.
+    yield "comembers_against_prior", m.root_degrees * m.scores(sums, 1.0)
 
 
 def label_means(m: Messages) -> Scores:

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
+from tfhnn._arguments import RowNumbers
 from tfhnn._typing import Table
 from tfhnn.exceptions import DataWarning, InputError, check_choice, check_integer
-from tfhnn.hypergraph import Hypergraph, RowNumbers
+from tfhnn.hypergraph import Hypergraph
 from tfhnn.io.groups.memberships import as_ids, factorise
 from tfhnn.io.guess.lists import UNLIKELY, lists_in
 from tfhnn.preprocessing import names

@@ -5,8 +5,9 @@ import time
 import numpy as np
 from numpy.random import Generator
 
+from tfhnn._arguments import RowNumbers
 from tfhnn._typing import Dense, Mask, Matrix
-from tfhnn.hypergraph import Hypergraph, RowNumbers
+from tfhnn.hypergraph import Hypergraph
 from tfhnn.model_selection.folds import Labels
 from tfhnn.nn.estimator import NeuralEstimator, Standardiser
 from tfhnn.nodes.base import BaseClassifier, mark_uninformed

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from tfhnn._arguments import RowNumbers
 from tfhnn.exceptions import InputError
-from tfhnn.hypergraph import Hypergraph, RowNumbers
+from tfhnn.hypergraph import Hypergraph
 
 
 def check_same_rows(fitted: Hypergraph, hg: Hypergraph) -> None:

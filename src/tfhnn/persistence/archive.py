@@ -17,10 +17,11 @@ import numpy as np
 import scipy.sparse as sp
 
 import tfhnn
+from tfhnn._arguments import Coded, RowNumbers
 from tfhnn._runtime.atomic import replacing
 from tfhnn._typing import Indices, StrPath
 from tfhnn.exceptions import InputError, examples
-from tfhnn.hypergraph import Coded, Hypergraph, RowNumbers
+from tfhnn.hypergraph import Hypergraph
 from tfhnn.persistence.format_1 import Migration
 from tfhnn.persistence.state import TAGS, State, restore, state_of
 

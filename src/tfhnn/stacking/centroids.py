@@ -14,7 +14,7 @@ from tfhnn._typing import Block, Doubles, Indices
 from tfhnn.features.matrices import take
 from tfhnn.model_selection.folds import Folds
 from tfhnn.persistence.state import stored
-from tfhnn.stacking.learner import Linear
+from tfhnn.stacking.learner import Linear, Presence
 from tfhnn.targets.base import Target
 from tfhnn.targets.families import Multinomial
 
@@ -49,12 +49,8 @@ class Centroids(Linear):
 
 
 @stored("presence_centroids", "weights", "bias")
-class PresenceCentroids(Centroids):
+class PresenceCentroids(Presence, Centroids):
     """The same on whether each value is there at all, which suits word counts."""
-
-    @staticmethod
-    def _inputs(X: Block) -> sp.csr_array:
-        return sp.csr_array(X != 0, dtype=np.float32)
 
 
 def _seen_sums(X: Block, folds: Folds, group: Indices | int, n_groups: int) -> Doubles:

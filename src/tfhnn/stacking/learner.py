@@ -7,6 +7,7 @@ from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.random import Generator
 
 from tfhnn import thresholds
@@ -66,6 +67,14 @@ class Linear(Learner):
     @staticmethod
     def _inputs(X: Block) -> Block:
         return X
+
+
+class Presence(Linear):
+    """One that reads only whether each value is there."""
+
+    @staticmethod
+    def _inputs(X: Block) -> sp.csr_array:
+        return sp.csr_array(X != 0, dtype=np.float32)
 
 
 LearnerTable = Mapping[str, Sequence[type[Learner]]]  # by the name of the feature that they read

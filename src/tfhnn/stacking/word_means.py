@@ -4,19 +4,18 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import scipy.sparse as sp
 
 from tfhnn._typing import Block
 from tfhnn.model_selection.folds import Folds
 from tfhnn.persistence.state import stored
-from tfhnn.stacking.learner import Linear
+from tfhnn.stacking.learner import Presence
 from tfhnn.targets.base import Target
 from tfhnn.targets.families import Multinomial
 
 
 @stored("means", "weights", "bias")
 @dataclass(frozen=True)
-class WordMeans(Linear):
+class WordMeans(Presence):
     @classmethod
     def suits(cls, target: Target, width: int) -> bool:
         return not isinstance(target.family, Multinomial)
@@ -36,7 +35,3 @@ class WordMeans(Linear):
             absent = target.family.link(target.prior - sums / (int(seen.sum()) - counts + 2))
             learners.append(cls(present - absent, (absent - target.offset).sum(0)))
         return learners
-
-    @staticmethod
-    def _inputs(X: Block) -> sp.csr_array:
-        return sp.csr_array(X != 0, dtype=np.float32)

@@ -55,12 +55,14 @@ class Classes(Target):
         return y
 
     def shift(self, y: Indices, sample: Indices) -> Dense | None:
+        if len(sample) < 20 * self.width:
+            return None
         counts = np.stack([np.bincount(part, minlength=self.width) for part in (y, sample)]) + 0.5
         expected = np.outer(counts.sum(1), counts.sum(0)) / counts.sum()
         chance = chdtrc(self.width - 1, np.sum((counts - expected) ** 2 / expected))
         # Equal counts come from a quota, and need no proof that they are no random sample.
-        by_quota = np.ptp(counts[0]) == 0 and len(sample) >= max(len(y), 20 * self.width)
-        if not by_quota and (chance > thresholds.SHIFT_CHANCE or len(sample) < 20 * self.width):
+        by_quota = np.ptp(counts[0]) == 0 and len(sample) >= len(y)
+        if not by_quota and chance > thresholds.SHIFT_CHANCE:
             return None
         return np.log(counts[1] / counts[1].sum(), dtype=np.float32) - self.offset
 

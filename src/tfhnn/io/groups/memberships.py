@@ -7,8 +7,9 @@ import polars as pl
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from tfhnn._arguments import Coded, Distinct
 from tfhnn._typing import Indices
-from tfhnn.hypergraph import Coded, Distinct, Hypergraph
+from tfhnn.hypergraph import Hypergraph
 from tfhnn.preprocessing.tables import WHOLE_NUMBER
 
 
