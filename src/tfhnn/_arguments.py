@@ -49,7 +49,7 @@ def flatten(hyperedges: Any) -> tuple[list[Any], Indices]:
             "and for a table use read_hypergraph"
         )
     try:
-        groups = [_listed(group) for group in hyperedges]
+        groups = [listed(group) for group in hyperedges]
     except TypeError as error:
         raise InputError(
             f"each hyperedge must be a list of ids, as in [['a', 'b'], ['b', 'c']]: {error}"
@@ -58,7 +58,7 @@ def flatten(hyperedges: Any) -> tuple[list[Any], Indices]:
     return list(chain.from_iterable(groups)), np.concatenate([[0], np.cumsum(sizes)])
 
 
-def _listed(group: Any) -> Sequence[Any]:
+def listed(group: Any) -> Sequence[Any]:
     if isinstance(group, list | tuple):
         return group
     if isinstance(group, str | bytes | Mapping):

@@ -28,6 +28,7 @@ class Chunked(Protocol):
 Dense = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Indices = NDArray[np.integer]
+Keys = NDArray[np.uint64]  # hashes of ids
 Mask = NDArray[np.bool_]
 Block: TypeAlias = np.ndarray | sp.sparray  # rows in memory
 Matrix: TypeAlias = Block | Chunked

@@ -62,6 +62,10 @@ class RowsLeftOutWarning(DataWarning):
     """Some rows of a file or a table are not in the result."""
 
 
+class FutureEstimateWarning(DataWarning):
+    """A table has dates, but its summary was not judged on later rows."""
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say which extra provides it."""
     try:

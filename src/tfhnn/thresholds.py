@@ -56,6 +56,20 @@ BOOSTING_CLASSES = 64  # each class costs a tree a round
 BOOSTING_TRIAL_ROWS = 8000  # enough for trees to find an interaction
 BOOSTING_GAIN = 0.02  # the share of the loss that those trees must save, or all would cost in vain
 
+# Tables
+TABLE_ROWS = 300_000  # labelled rows that the learners read. The history holds all
+TABLE_CELLS = 2**26  # as far as their features fit in these
+FOLLOWED_COLUMNS = 8  # of the main table, whose means are taken over its groups
+FOLLOWED_CATEGORIES = 8  # of a related table's column, whose shares are taken too
+COMMON_KEY = 0.01  # an id in this share of the rows is also a column of its own
+SEARCH_KINDS = 12  # whose intersections are tried, since their number grows with the square
+SEARCH_HISTORY = 10**6  # the latest rows, in which they are tried
+INTERSECTION_LABELS = 300  # fewer could not show that an intersection helps
+INTERSECTIONS = 40  # each costs an index of the history
+INTERSECTION_MARGIN = 3.5  # standard errors by which one must explain what its parts do not
+LINKED_ROWS = 32  # rows of an undated table through which a second hop goes
+KERNEL_TABLE_ROWS = 10_000  # past this, the kernel costs more than the trees and adds little
+
 # Links
 LINK_KINDS = 8  # each costs an index of all nodes, so the smallest others are pooled
 POSITIVES = 6000  # more hyperedges teach the scorer nothing new

@@ -1,5 +1,6 @@
 """Any feature matrix as a few hundred well-scaled dense columns, found without labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -37,7 +38,9 @@ class Scaler:
     basis: Dense | None
 
     @classmethod
-    def fit(cls, sample: Block, columns: Indices, variance: float, rng: Generator) -> Self:
+    def fit(
+        cls, sample: Block, columns: Indices, variance: float, rng: Generator, reduce: bool = True
+    ) -> Self:
         values = _dense(sample, columns)
         some = np.sort(values[:: max(1, len(values) // 1000)], 0)
         low, centre, high = some[(np.array([0.1, 0.5, 0.9]) * len(some)).astype(int)]
@@ -49,7 +52,7 @@ class Scaler:
         factor = 1 / np.maximum(spread, 0.5)
         factor *= np.sqrt(variance / max(np.square(spread * factor).sum(), 1e-12))
         basis = None
-        if len(columns) > thresholds.MAX_NUMERIC_COLUMNS:
+        if reduce and len(columns) > thresholds.MAX_NUMERIC_COLUMNS:
             basis = principal_axes((squashed - mean) * factor, RANK, rng)[0]
         return cls(columns, centre, scale, mean, factor, basis)
 
@@ -111,14 +114,18 @@ class Embedding:
         rng: Generator,
         rank: int = RANK,
         emphasis: float = 1.0,
+        only_mixed: Sequence[int] = (),
     ) -> Self:
+        """The columns `only_mixed` are words, however common."""
         sample = _sample(X, rng.permutation(X.shape[0])[:SAMPLE_ROWS])
         filled = np.asarray((sample != 0).sum(axis=0)) / sample.shape[0]
         is_word = filled < thresholds.WORD_DENSITY
         is_word[list({*encoder.standardise} - {*encoder.counts})] = False
+        is_word[list(only_mixed)] = True
         if is_word.sum() < thresholds.MIN_WORDS:
             return cls(Scaler.fit(sample, np.arange(X.shape[1]), 1.0, rng), None)
         common = (filled > thresholds.COMMON_CATEGORY) & (not encoder.is_matrix)
+        common[list(only_mixed)] = False
         columns = np.flatnonzero(~is_word | common)
         variance = len(columns) / (len(columns) + 32)
         scaler = Scaler.fit(sample, columns, variance, rng) if len(columns) else None

@@ -52,20 +52,33 @@ class Featuriser:
 
     def __call__(self, hg: Hypergraph, X: Matrix, files: ExitStack) -> "NodeFeatures":
         hg = hg if self.weight_scale == 1 else hg.reweighted(weights=hg.weights * self.weight_scale)
-        features = NodeFeatures(hg, {}, X, self, files, {})
+        features = NodeFeatures({}, hg, {}, X, self, files)
         return features.weighing(self.kinds).propagating(self.propagation)
 
 
 @dataclass(frozen=True)
-class NodeFeatures:
-    """``features[name]`` has a row for each node, or is None. It is computed on first use."""
+class Features:
+    """``features[name]`` has a row for each item, or is None."""
+
+    computed: dict[str, Matrix]
+
+    def __getitem__(self, name: str) -> Matrix:
+        return self.computed[name]
+
+    def sample(self, name: str, rows: Indices) -> Block:
+        """Some rows, in memory."""
+        return self[name][rows]
+
+
+@dataclass(frozen=True)
+class NodeFeatures(Features):
+    """The features of a hypergraph's nodes. Each is computed on first use."""
 
     hg: Hypergraph
     by_kind: dict[str, Hypergraph]  # those that are also propagated on their own
     X: Matrix
     settings: Featuriser
     files: ExitStack  # keeps the matrices that are too large for memory
-    computed: dict[str, Matrix]
 
     def __getitem__(self, name: str) -> Matrix:
         if name not in self.computed:
@@ -73,7 +86,7 @@ class NodeFeatures:
         return self.computed[name]
 
     def sample(self, name: str, rows: Indices) -> Block:
-        """Some rows, in memory. The user's own matrix may be too wide to make dense."""
+        # The user's own matrix may be too wide to make dense.
         return (take_sparse if self[name] is self.X else take)(self[name], rows)
 
     def choosing(self, **settings: Any) -> Self:

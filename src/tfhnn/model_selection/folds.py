@@ -48,7 +48,8 @@ class Labels:
         """The summary of `predictions` that were made without these labels."""
         target, y = self.target, self.y
         scores = target.score(y, predictions), target.baseline(y)
-        return target.summary(method, settings, self.rows, y, target.evidence(predictions), *scores)
+        evidence = self.rows, y, target.evidence(predictions)
+        return target.summary(method, settings, *evidence, *scores, **target.legend)
 
 
 def all_but_own(n_held: int) -> Mask:
@@ -69,7 +70,8 @@ class Splitter(Protocol):
 class Folds:
     """Labels in ascending order of `fold`. Fold ``k`` may see fold ``j`` if ``visible[k, j]``.
 
-    The last fold, which may be empty, is never held out. Its row of `visible` is the final model's.
+    The last row of `visible` is the final model's. That fold, which may be empty, is never held
+    out, and nor are any after it.
     """
 
     labels: Labels
@@ -95,8 +97,12 @@ class Folds:
     @property
     def parts(self) -> list[slice]:
         """The labels of each fold."""
-        cuts = np.searchsorted(self.fold, np.arange(len(self.visible) + 1)).tolist()
+        cuts = np.searchsorted(self.fold, np.arange(self.visible.shape[1] + 1)).tolist()
         return [slice(*bounds) for bounds in pairwise(cuts)]
+
+    @property
+    def held_parts(self) -> list[slice]:
+        return self.parts[: len(self.visible) - 1]
 
     @property
     def seen(self) -> Mask:
@@ -105,15 +111,16 @@ class Folds:
 
     @property
     def held_out(self) -> Labels:
-        return self.labels[: self.parts[-1].start]
+        return self.labels[: self.held_parts[-1].stop]
 
     @property
     def fair(self) -> Mask:
         """For each held-out label, whether its fold sees any other of its stratum."""
         strata = self.labels.strata
-        present = np.zeros((len(self.visible), strata.max() + 1), bool)
+        present = np.zeros((self.visible.shape[1], strata.max() + 1), bool)
         present[self.fold, strata] = True
-        return (self.visible @ present)[self.fold, strata][: len(self.held_out)]
+        held = slice(len(self.held_out))
+        return (self.visible @ present)[self.fold[held], strata[held]]
 
     def score(self, scores: Dense) -> float:
         """The target's metric, for base predictions of the held-out labels."""

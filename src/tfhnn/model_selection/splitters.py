@@ -1,12 +1,13 @@
 """Ways to split labels into folds."""
 
+from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
 from numpy.random import Generator
 
 from tfhnn import thresholds
-from tfhnn._typing import Indices, Mask
+from tfhnn._typing import Doubles, Indices, Mask
 from tfhnn.model_selection.folds import Labels, all_but_own
 
 
@@ -25,3 +26,25 @@ class StratifiedSplitter:
         n_held = min(n_folds, ceil(wanted * n_folds / count))
         rank = np.lexsort((rng.random(count), strata)).argsort()
         return np.minimum(rank % n_folds, n_held), all_but_own(n_held)
+
+
+@dataclass(frozen=True)
+class ForwardSplitter:
+    """Folds that begin at `starts`. Each sees only the labels that had arrived by then.
+
+    `times` has the time of every row, and a label arrives `delay` after it.
+    """
+
+    times: Doubles
+    starts: Doubles
+    delay: float
+    method: str
+
+    def split(self, labels: Labels, rng: Generator) -> tuple[Indices, Mask]:
+        times, n_held = self.times[labels.rows], len(self.starts)
+        fold = np.searchsorted(self.starts, times, "right") - 1
+        # Two folds are never held out: the early labels, and those that were still on their way.
+        fold = np.where(fold < 0, n_held + (times + self.delay > self.starts[0]), fold)
+        visible = np.tri(n_held + 1, n_held + 2, -1, bool) & (self.delay == 0)
+        visible[:, n_held] = visible[-1] = True
+        return fold, visible

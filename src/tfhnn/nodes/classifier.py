@@ -9,8 +9,7 @@ from tfhnn.nodes.base import BaseClassifier
 from tfhnn.nodes.explanation import Explanation, split_evidence, votes_for
 from tfhnn.nodes.stacked import StackedEstimator
 from tfhnn.targets.base import Target
-from tfhnn.targets.classes import Classes
-from tfhnn.targets.label_sets import LabelSets
+from tfhnn.targets.label_sets import LabelSets, classes_or_sets
 
 
 class NodeClassifier(BaseClassifier, StackedEstimator):
@@ -44,7 +43,7 @@ class NodeClassifier(BaseClassifier, StackedEstimator):
     """
 
     def _target_for(self, values: Sequence[object]) -> type[Target]:
-        return LabelSets if list in set(map(type, values)) else Classes
+        return classes_or_sets(values)
 
     def explain(self, node: Hashable, k: int | None = 10) -> Explanation:
         """The hyperedges and neighbours that speak most for a node's predicted label.

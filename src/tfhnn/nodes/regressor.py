@@ -7,12 +7,10 @@ import numpy as np
 from sklearn.utils import Tags
 
 from tfhnn._typing import Doubles, Mask, PerNode
-from tfhnn.exceptions import InputError, check_choice, check_number
+from tfhnn.exceptions import InputError
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.nodes.stacked import StackedEstimator
-from tfhnn.targets.numbers import Medians, Numbers, NumberSummary
-
-LOSSES = {"squared": Numbers, "absolute": Medians}
+from tfhnn.targets.numbers import Numbers, NumberSummary, numbers_for
 
 
 class NodeRegressor(StackedEstimator):
@@ -54,8 +52,7 @@ class NodeRegressor(StackedEstimator):
         self.loss = loss
 
     def _target_for(self, values: Sequence[object]) -> type[Numbers]:
-        check_choice("loss", self.loss, LOSSES)
-        return LOSSES[self.loss]
+        return numbers_for(self.loss)
 
     def predict(self, hg: Hypergraph | None = None, X: PerNode | None = None) -> Doubles:
         """The number of each node, in the order of `hg.nodes`.
@@ -81,11 +78,9 @@ class NodeRegressor(StackedEstimator):
         self, hg: Hypergraph | None = None, X: PerNode | None = None, coverage: float = 0.9
     ) -> tuple[Doubles, Doubles, Mask]:
         """`predict`, `predict_interval` and the uninformed nodes, from one pass."""
-        check_number("coverage", coverage, 0, 1, "()")
         predictions, uninformed = self.infer(hg, X)
         numbers = self.target_.decode(predictions)
-        bounds = self.summary_.interval(numbers, coverage)
-        bounds = bounds.clip(0) if self.target_.floor == 0 else bounds
+        bounds = self.target_.interval(self.summary_, numbers, coverage)
         if uninformed.any():  # no error of the model's describes these, but the labels' spread does
             bounds[uninformed] = np.quantile(self.known_, [(1 - coverage) / 2, (1 + coverage) / 2])
         rows = self.labelled_ if hg is None else self._locate(hg)

@@ -14,11 +14,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 import scipy.sparse as sp
 
 import tfhnn
 from tfhnn._arguments import Coded, RowNumbers
 from tfhnn._runtime.atomic import replacing
+from tfhnn._runtime.forks import check_polars
 from tfhnn._typing import Indices, StrPath
 from tfhnn.exceptions import InputError, examples
 from tfhnn.hypergraph import Hypergraph
@@ -65,7 +67,13 @@ def load(path: StrPath) -> Any:
                 document = json.loads(archive.read("tfhnn.json"))
                 if document["format"] <= FORMAT_VERSION:
                     return _read_model(archive, document)
-        except (*_DAMAGE, AttributeError, RuntimeError, OSError) as error:
+        except (
+            *_DAMAGE,
+            AttributeError,
+            RuntimeError,
+            OSError,
+            pl.exceptions.PolarsError,
+        ) as error:
             raise InputError(
                 f"{path} is damaged or is not a tfhnn model ({error}). Copy or save it again"
             ) from error
@@ -92,6 +100,8 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> object:
     """A JSON scalar, or a pair of a tag and its data."""
     if isinstance(value, np.datetime64):
         return ["datetime64", str(value)]
+    if isinstance(value, np.timedelta64):
+        value = value.astype("m8[us]")
     if isinstance(value, np.generic):
         value = value.item()
     kind = tuple if isinstance(value, RowNumbers) else type(value)
@@ -102,6 +112,8 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> object:
         return [kind.__name__, [*value] if plain else [_encode(item, arrays) for item in value]]
     if isinstance(value, datetime.date):
         return ["datetime" if isinstance(value, datetime.datetime) else "date", value.isoformat()]
+    if isinstance(value, datetime.timedelta):
+        return ["timedelta", value.total_seconds()]
     if kind is bytes:
         return ["bytes", value.hex()]
     if kind is range:
@@ -114,6 +126,9 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> object:
     if sp.issparse(value):
         rows = sp.csr_array(value)
         return ["sparse", _encode((rows.data, rows.indices, rows.indptr, rows.shape), arrays)]
+    if kind is pl.DataFrame:
+        value.write_parquet(packed := BytesIO(), compression="uncompressed", statistics=False)
+        return ["parquet", _encode(np.frombuffer(packed.getbuffer(), np.uint8), arrays)]
     if isinstance(value, Mapping):
         return ["dict", {name: _encode(item, arrays) for name, item in value.items()}]
     if isinstance(value, Hypergraph):
@@ -148,6 +163,8 @@ def _decode(value: object, arrays: Callable[[int], np.ndarray], build: Callable[
             return _COLLECTIONS[tag](map(inner, data) if list in set(map(type, data)) else data)
         case "date" | "datetime":
             return getattr(datetime, tag).fromisoformat(data)
+        case "timedelta":
+            return datetime.timedelta(seconds=data)
         case "bytes":
             return bytes.fromhex(data)
         case "datetime64":
@@ -160,6 +177,9 @@ def _decode(value: object, arrays: Callable[[int], np.ndarray], build: Callable[
             return arrays(data)
         case "sparse":
             return _checked_rows(*inner(data))
+        case "parquet":
+            check_polars()
+            return pl.read_parquet(inner(data).tobytes())
         case "dict":
             return {name: inner(item) for name, item in data.items()}
     return build(tag, inner(data))

@@ -97,7 +97,7 @@ class Migration:
                 state["offset"], self._prior = np.log(old["shares"]), old["shares"]
             case "Summary":
                 state |= {"score": float(np.mean(old["proba"].argmax(1) == old["truth"]))}
-                state |= {"skipped": {}, "kinds": {}}
+                state |= {"skipped": {}, "kinds": {}, "classes": None, "positive": None}
             case "Stack":
                 tag, state = "pipeline", self._pipeline(old, old["features"] or {})
             case "Forest" | "FeatureModel":  # what they become depends on what holds them

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -35,6 +35,11 @@ class JoinedTable(NamedTuple):
 
     table: dict[str, pl.Series]
     has_row: Mask
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, n_rows: int) -> Self:
+        """A table whose rows are the nodes."""
+        return cls({column.name: column for column in simple_columns(frame)}, np.ones(n_rows, bool))
 
 
 @stored("feature_encoder", "width", "columns", "flags_absent")
@@ -73,20 +78,26 @@ class FeatureEncoder:
         check_hypergraph(hg)
         if not _is_tabular(X):
             return cls(None if X is None else _matrix(hg, X).shape[1])
-        table, has_row = _joined(hg, X)
-        leaks = label_columns(table, has_row, labels) if labels else []
-        for name in leaks:
-            message = f"column {name!r} holds the labels, so it is not a feature"
-            warnings.warn(message, DataWarning, stacklevel=3)
-        kept = [column for name, column in table.items() if name not in leaks]
-        given = kept if has_row.all() else (column.filter(has_row) for column in kept)
-        fitted = (fit_column(column) for column in given if column.null_count() < len(column))
-        columns = tuple(column for column in fitted if column.names)
-        if not columns:
+        self = cls.of_table(_joined(hg, X), labels)
+        if not self.columns:
             raise InputError(
                 "the feature table holds nothing but ids, empty columns and values that never "
                 "repeat. Add a column, or give no features"
             )
+        return self
+
+    @classmethod
+    def of_table(cls, joined: JoinedTable, labels: Known | None = None) -> Self:
+        """`fit`, for columns that are in order already. There may be none."""
+        table, has_row = joined
+        leaks = label_columns(table, has_row, labels) if labels else []
+        for name in leaks:
+            message = f"column {name!r} holds the labels, so it is not a feature"
+            warnings.warn(message, DataWarning, stacklevel=4)
+        kept = [column for name, column in table.items() if name not in leaks]
+        given = kept if has_row.all() else (column.filter(has_row) for column in kept)
+        fitted = (fit_column(column) for column in given if column.null_count() < len(column))
+        columns = tuple(column for column in fitted if column.names)
         absent = not has_row.all()
         return cls(sum(len(column.names) for column in columns) + absent, columns, absent)
 
@@ -101,9 +112,15 @@ class FeatureEncoder:
     @property
     def standardise(self) -> tuple[int, ...]:
         """The output columns that hold a table's numbers, each on its own scale."""
+        return tuple(span[0] for span in self.spans(NumberColumn))
+
+    def spans(self, sort: type[Column]) -> list[range]:
+        """The output columns of each of a table's columns of that sort."""
         columns = self.columns or ()
-        starts = np.cumsum([0] + [len(column.names) for column in columns]).tolist()
-        return tuple(starts[i] for i, c in enumerate(columns) if isinstance(c, NumberColumn))
+        bounds = pairwise(np.cumsum([0] + [len(column.names) for column in columns]).tolist())
+        return [
+            range(*ends) for c, ends in zip(columns, bounds, strict=True) if isinstance(c, sort)
+        ]
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -128,7 +145,7 @@ class FeatureEncoder:
         if X is None:
             return None
         if self.columns is not None:
-            return self._encode(self.columns, hg, X)
+            return self.encode(_joined(hg, X, warn=True))
         matrix = _matrix(hg, X, warn=True)
         if matrix.shape[1] != self.width:
             raise InputError(
@@ -144,7 +161,7 @@ class FeatureEncoder:
         if self.columns is not None:
             table, _ = _joined(hg, X)
             filled = np.zeros(hg.n_nodes, bool)
-            for column in _fitted_columns(self.columns, table):
+            for column in fitted_columns(self.columns, table):
                 if not filled.all():
                     filled |= column.is_not_null().to_numpy()
             return filled
@@ -152,9 +169,10 @@ class FeatureEncoder:
             return _source_rows(hg, X.ids if isinstance(X, RowsById) else list(X)) >= 0
         return np.full(hg.n_nodes, X is not None)
 
-    def _encode(self, columns: tuple[Column, ...], hg: Hypergraph, X: Any) -> Any:
-        table, has_row = _joined(hg, X, warn=True)
-        pairs = zip(columns, _fitted_columns(columns, table), strict=True)
+    def encode(self, joined: JoinedTable) -> Any:
+        """`transform`, for columns that are in order already."""
+        (table, has_row), columns = joined, self.columns or ()
+        pairs = zip(columns, fitted_columns(columns, table), strict=True)
         blocks: list[Any] = [column.encode(values, has_row) for column, values in pairs]
         if self.flags_absent:
             blocks.append((~has_row).astype(np.float32)[:, None])
@@ -193,7 +211,7 @@ def _form(nothing: bool, table: bool) -> str:
     return "no features" if nothing else f"{'a table' if table else 'an array'} of features"
 
 
-def _fitted_columns(columns: Sequence[Column], table: dict[str, pl.Series]) -> list[pl.Series]:
+def fitted_columns(columns: Sequence[Column], table: dict[str, pl.Series]) -> list[pl.Series]:
     """The table's columns that were there at the fit, in any order and letter case."""
     respelled = {spelling(name): values for name, values in table.items()}
     found = {c.name: table.get(c.name, respelled.get(spelling(c.name))) for c in columns}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tfhnn._arguments import listed
 from tfhnn._runtime.forks import check_polars
 from tfhnn._typing import Indices
 from tfhnn.exceptions import InputError, examples
@@ -42,12 +43,23 @@ def _from_pandas(column: Any) -> pl.Series:
     # Polars' own conversion needs PyArrow for text, and pandas users may not have it.
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return pl.Series(column.to_numpy(), nan_to_null=True)
+    if column.dtype.kind in "mM":
+        zoned = getattr(column.dtype, "tz", None) is not None
+        times = (column.dt.tz_convert(None) if zoned else column).to_numpy()
+        converted = pl.Series(times.astype(f"{times.dtype.kind}8[us]"))
+        return converted.dt.replace_time_zone("UTC") if zoned else converted
+    if column.dtype.name == "category":
+        codes = pl.Series(column.cat.codes.to_numpy()).replace(-1, None)
+        return pl.Series([*map(str, column.cat.categories)], dtype=pl.String).gather(codes)
+    if getattr(column.dtype, "storage", None) == "pyarrow" and column.dtype.type is str:
+        return pl.Series(column.array.__arrow_array__())
     values = column.astype(object).where(column.notna(), None).tolist()
     kinds = set(map(type, values)) - {type(None)}
-    if column.dtype.name == "category" or (str in kinds and len(kinds) > 1):
+    # As text, times keep their own zones.
+    if (str in kinds and len(kinds) > 1) or any(getattr(value, "tzinfo", None) for value in values):
         values = [None if value is None else str(value) for value in values]
-    elif np.ndarray in kinds:
-        values = [None if value is None else list(value) for value in values]
+    elif kinds & {np.ndarray, set, frozenset}:
+        values = [None if value is None else listed(value) for value in values]
     return pl.Series(values, strict=False)
 
 

@@ -43,7 +43,7 @@ class Boosting(Learner):
         group = np.arange(len(seen)) % min(GROUPS, len(seen) - 1)
         group[-1] = group.max() + 1
         rows = [np.flatnonzero(seen[group == g].all(0)) for g in range(group[-1] + 1)]
-        if rival is not None:
+        if rival is not None and cls.least_gain:
             tried = np.flatnonzero(group[folds.fold] == 0)
             scores = cls._tried(X[rows[0]], folds.labels[rows[0]], seed).predict(X[tried])
             if gain_over(rival[tried], scores, folds.labels[tried]) < cls.least_gain:
@@ -105,4 +105,21 @@ class ExtraBoosting(Boosting):
         settings = {"num_iterations": rounds, "learning_rate": 0.7 / rounds**0.5, "seed": seed}
         settings |= {"extra_trees": True, "feature_fraction": 0.3, "max_bin": 63}
         settings |= {"num_leaves": int(np.clip(len(X) // 100, 12, 40)), "lambda_l2": 10}
+        return cls._boosted(X, labels, settings)
+
+
+@stored("boosted_trees", "trees", "width")
+class TableBoosting(Boosting):
+    """The same, sized by the evidence. On a table they nearly always pay, so they need no trial."""
+
+    least_gain = 0.0
+
+    @classmethod
+    def _grown(cls, X: Dense, labels: Labels, seed: int) -> Self:
+        Y, rounds = labels.encoded, int(np.clip(2 * ROUNDS // labels.target.width, 40, 300))
+        evidence = len(X) * min(float(Y.var(0).max()), 0.25)  # about the count of a rare class
+        settings: State = {"num_iterations": rounds, "learning_rate": 0.6 / rounds**0.5}
+        settings |= {"num_leaves": int(np.clip(evidence**0.5 / 2, 12, 63)), "seed": seed}
+        settings |= {"min_data_in_leaf": int(np.clip(len(X) // 200, 3, 60)), "lambda_l2": 10}
+        settings |= {"extra_trees": True, "feature_fraction": 0.3, "max_bin": 63}
         return cls._boosted(X, labels, settings)

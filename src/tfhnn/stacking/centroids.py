@@ -55,7 +55,7 @@ class PresenceCentroids(Presence, Centroids):
 
 def _seen_sums(X: Block, folds: Folds, group: Indices | int, n_groups: int) -> Doubles:
     """The sums of the rows that each fold sees, of shape (n_folds, n_groups, n_columns)."""
-    count, n_folds = X.shape[0], len(folds.visible)
+    count, n_folds = X.shape[0], folds.visible.shape[1]
     parts = np.ones(count, X.dtype), folds.fold * n_groups + group, np.arange(count + 1)
     by_fold = take(sp.csc_array(parts, (n_folds * n_groups, count)) @ X, slice(None), np.float64)
-    return (folds.visible @ by_fold.reshape(n_folds, -1)).reshape(n_folds, n_groups, -1)
+    return (folds.visible @ by_fold.reshape(n_folds, -1)).reshape(-1, n_groups, X.shape[1])

@@ -57,7 +57,7 @@ class KernelRidge(Learner):
         solve = _exact(K, Y, folds) if exact else _nystroem(K, Y, folds, blank)
 
         def error(weights: Dense) -> float:
-            held = np.vstack([K[part] @ weights[k] for k, part in enumerate(folds.parts[:-1])])
+            held = np.vstack([K[part] @ weights[k] for k, part in enumerate(folds.held_parts)])
             return float(np.square(held - Y[: len(held)]).mean())
 
         best = solve(penalty)

@@ -13,7 +13,7 @@ from numpy.random import Generator
 from tfhnn import thresholds
 from tfhnn._typing import Block, Dense
 from tfhnn.features.matrices import map_rows
-from tfhnn.features.node_features import NodeFeatures
+from tfhnn.features.node_features import Features
 from tfhnn.model_selection.folds import Folds, Labels
 from tfhnn.persistence.state import TAGS, stored
 from tfhnn.targets.base import Target
@@ -89,7 +89,7 @@ class BaseModel:
     feature: str
     learners: Sequence[Learner]
 
-    def predict(self, features: NodeFeatures, folds: slice, width: int) -> Dense:
+    def predict(self, features: Features, folds: slice, width: int) -> Dense:
         """Scores of shape (n_nodes, n_folds, width)."""
         if self.name in features.computed:
             return features[self.name][:, folds]
@@ -100,15 +100,19 @@ class BaseModel:
 
 
 class Selection:
-    """The base models that were worth keeping, their held-out scores, and why others were not."""
+    """The base models that were worth keeping, their held-out scores, and why others were not.
 
-    def __init__(self, folds: Folds, rng: Generator) -> None:
-        self.folds, self.rng = folds[: max(thresholds.LEARNER_ROWS, len(folds.held_out))], rng
+    Unless `whole`, learners read a limited number of labels, and first compete on fewer still.
+    """
+
+    def __init__(self, folds: Folds, rng: Generator, whole: bool = False) -> None:
+        most = None if whole else max(thresholds.LEARNER_ROWS, len(folds.held_out))
+        self.folds, self.rng, self.whole = folds[:most], rng, whole
         self.models: list[BaseModel] = []
         self.scores: dict[str, Dense] = {}
         self.skipped: dict[str, str] = {}
 
-    def fit(self, table: LearnerTable, features: NodeFeatures) -> Self:
+    def fit(self, table: LearnerTable, features: Features) -> Self:
         for feature, kinds in table.items():
             if features[feature] is not None:
                 self._add(feature, kinds, features.sample(feature, self.folds.labels.rows))
@@ -116,7 +120,7 @@ class Selection:
 
     def _add(self, feature: str, kinds: Sequence[type[Learner]], X: Block) -> None:
         kinds = [kind for kind in kinds if kind.suits(self.folds.labels.target, X.shape[1])]
-        if len(kinds) > 1 and X.shape[0] > 2 * thresholds.TRIAL_ROWS:
+        if len(kinds) > 1 and X.shape[0] > 2 * thresholds.TRIAL_ROWS and not self.whole:
             part = slice(None, None, -(-X.shape[0] // thresholds.TRIAL_ROWS))
             trial = Selection(self.folds[part], self.rng)
             trial._add(feature, kinds, X[part])
@@ -158,5 +162,5 @@ def gain_over(rival: Dense, scores: Dense, labels: Labels) -> float:
 
 def held_out_scores(learners: Sequence[Learner], X: Block, folds: Folds) -> Dense:
     """Each held-out row's scores, by its own fold's learner."""
-    pairs = zip(learners[:-1], folds.parts, strict=False)
+    pairs = zip(learners[:-1], folds.held_parts, strict=True)
     return np.vstack([learner.predict(X[part]) for learner, part in pairs], dtype=np.float32)

@@ -4,7 +4,7 @@ Here all folds and penalties share each pass over the rows. scikit-learn's would
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -19,13 +19,12 @@ from tfhnn.stacking.learner import Linear, Skipped, held_out_scores
 from tfhnn.stacking.ridge import Ridge, standardised
 from tfhnn.targets.base import Target
 
-PENALTIES = np.array([0.1, 0.5, 2.5, 12, 60])
-
 
 @stored("logistic", "weights", "bias")
 @dataclass(frozen=True)
 class Logistic(Linear):
     flexible = True
+    penalties: ClassVar[Doubles] = np.array([0.1, 0.5, 2.5, 12, 60])
 
     @classmethod
     def suits(cls, target: Target, width: int) -> bool:
@@ -40,16 +39,32 @@ class Logistic(Linear):
         labels, (Z, centre, scale) = folds.labels, standardised(X)
         Z, seen = np.c_[Z, np.ones(len(Z), np.float32)], folds.seen
         tried = seen[:-1:3].all(0) if len(seen) > 3 else seen[0]
-        weights = _minimise(Z, labels, np.tile(tried, (len(PENALTIES), 1)), PENALTIES)
+        weights = _minimise(Z, labels, np.tile(tried, (len(cls.penalties), 1)), cls.penalties)
         family, Y = labels.target.family, labels.encoded[~tried]
         losses = [
             family.loss(Y, family.mean(Z[~tried] @ w + labels.target.offset)) for w in weights
         ]
-        penalty = np.full(len(seen), PENALTIES[np.sum(losses, 1).argmin()])
+        penalty = np.full(len(seen), cls.penalties[np.sum(losses, 1).argmin()])
         learners = []
         for w in _minimise(Z, labels, seen, penalty):
             learners.append(cls(slopes := w[:-1] / scale[:, None], w[-1] - centre @ slopes))
         return learners
+
+
+@stored("linear", "weights", "bias")
+class TableLogistic(Logistic):
+    """For many columns that repeat each other, and rows that err together."""
+
+    complements = True
+    penalties = np.array([0.3, 5, 50, 500])
+
+    @classmethod
+    def suits(cls, target: Target, width: int) -> bool:
+        return not target.numeric and width * target.width <= 4 * thresholds.LOGISTIC_WEIGHTS
+
+    @classmethod
+    def fit(cls, X: Block, folds: Folds, rival: Dense | None, rng: Generator) -> list[Self]:
+        return super().fit(X, folds, None, rng)
 
 
 def _minimise(Z: Dense, labels: Labels, seen: Mask, penalties: Doubles) -> Dense:

@@ -44,8 +44,12 @@ class MetaLearner:
         folds: Folds,
         gates: Dense | None = None,
         non_negative: bool = False,
+        firmness: float = 0.0,
     ) -> tuple[Self, Dense]:
-        """From held-out base predictions. Also predicts each row, with its influence undone."""
+        """From held-out base predictions. Also predicts each row, with its influence undone.
+
+        With `firmness`, the prior weights count for about that share of the labels, however many.
+        """
         held, fair, target = folds.held_out, folds.fair, folds.labels.target
         gates = np.ones((len(held), 1), np.float32) if gates is None else gates
         stacked = np.stack([target.family.centred(scores) for scores in base.values()], -1)
@@ -56,6 +60,7 @@ class MetaLearner:
         centre[:n_shared:n_gates] = [prior_weights.get(name, 0.0) for name in base]
         penalty = np.full(len(centre), BIAS_PENALTY)
         penalty[:n_shared] = PENALTY * np.repeat(np.maximum(spread, SPREAD_FLOOR) ** 2, n_gates)
+        penalty[:n_shared] *= 1 + firmness * len(held) * min(held.encoded.var(0).sum(), 0.5)
         penalty *= 1 + FEW / len(held)
         penalty[:n_shared] *= 1 + (centre[:n_shared] == 0) * (VERY_FEW / len(held)) ** 4
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tfhnn._typing import Dense
 from tfhnn.features.messages import Messages
-from tfhnn.features.node_features import Featuriser, NodeFeatures
+from tfhnn.features.node_features import Features, Featuriser, NodeFeatures
 from tfhnn.features.target_features import Scores, TargetFeature, label_spreading
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.model_selection.folds import FINAL, Labels, Splitter
@@ -55,7 +55,7 @@ class Stack:
     models: Sequence[BaseModel]
     meta_learner: MetaLearner
 
-    def base(self, features: NodeFeatures, folds: slice) -> Scores:
+    def base(self, features: Features, folds: slice) -> Scores:
         width = len(self.meta_learner.offset)
         return ((model.name, model.predict(features, folds, width)) for model in self.models)
 

@@ -24,6 +24,10 @@ class Target(ABC):
     def fit(cls, values: Sequence[Any], n_train: int) -> tuple[Self, np.ndarray]:
         """The target, and ``y`` for a user's `values`. The first `n_train` may be learnt from."""
 
+    def recognise(self, values: Sequence[Any]) -> np.ndarray:
+        """``y`` for further values."""
+        return np.asarray(values)
+
     @abstractmethod
     def encode(self, y: np.ndarray) -> Dense:
         """The predictions that would be exactly right."""
@@ -55,6 +59,11 @@ class Target(ABC):
     def strata(self, y: np.ndarray) -> Indices:
         """Groups of labels that every fold should hold in proportion, numbered from 0."""
         return np.zeros(len(y), np.intp)
+
+    @property
+    def legend(self) -> dict[str, Any]:
+        """The further fields of its summary."""
+        return {}
 
     @property
     def width(self) -> int:

@@ -42,6 +42,9 @@ class Classes(Target):
         counts = np.bincount(y[:n_train], minlength=len(classes)) + 0.5
         return cls(classes, (counts / counts.sum()).astype(np.float32)), y
 
+    def recognise(self, values: Sequence[Any]) -> Indices:
+        return positions_among(self.classes, _single(values))
+
     def encode(self, y: Indices) -> Dense:
         return (y[:, None] == np.arange(self.width)).astype(np.float32)
 
@@ -50,6 +53,11 @@ class Classes(Target):
 
     def score(self, y: Indices, predictions: Dense) -> float:
         return float(np.mean(predictions.argmax(1) == y))
+
+    @property
+    def legend(self) -> dict[str, Any]:
+        rare = int(self.prior[1] <= self.prior[0])
+        return {"classes": self.classes, "positive": rare} if self.width == 2 else {}
 
     def strata(self, y: Indices) -> Indices:
         return y
@@ -73,7 +81,7 @@ class Classes(Target):
             raise AmbiguityError(
                 f"the labels look like amounts, not classes: {len(values):,} hold "
                 f"{len(distinct):,} different numbers, such as {examples(distinct)}. To "
-                "predict a node's number, use NodeRegressor or `tfhnn regress`",
+                "predict a continuous number, use NodeRegressor, TableRegressor or `tfhnn regress`",
                 _EXACT,
             )
         if several := _lists([label for label in distinct if isinstance(label, str)]):
@@ -108,6 +116,19 @@ def numbered(values: Sequence[Hashable]) -> tuple[np.ndarray, Indices]:
     if classes is None or classes.tolist() != distinct:
         classes = np.fromiter(distinct, object)
     return classes, y
+
+
+def positions_among(classes: np.ndarray, values: Sequence[Hashable]) -> Indices:
+    """A class 1 is also known as "1", as a file spells it."""
+    position = {spelled: i for i, one in enumerate(classes.tolist()) for spelled in (str(one), one)}
+    found = [position.get(value, position.get(str(value))) for value in values]
+    if None in found:
+        new = dict.fromkeys(value for value, i in zip(values, found, strict=True) if i is None)
+        raise InputError(
+            f"the fit had no class {examples(new)}, but {examples(classes.tolist(), 8)}. Spell it "
+            "as then, or fit again"
+        )
+    return np.array(found, np.intp)
 
 
 def _are_amounts(counts: Counter[Hashable]) -> bool:

@@ -12,7 +12,7 @@ from tfhnn._typing import Dense, Mask
 from tfhnn.exceptions import InputError
 from tfhnn.persistence.state import stored
 from tfhnn.targets.base import Target
-from tfhnn.targets.classes import numbered
+from tfhnn.targets.classes import Classes, numbered, positions_among
 from tfhnn.targets.families import Bernoulli
 from tfhnn.targets.summary import KEYS, SetSummary
 
@@ -68,6 +68,15 @@ class LabelSets(Target):
             raise InputError("all labelled nodes have the same labels. Add some that differ")
         return cls(classes, ((y[:n_train].sum(0) + 0.5) / (n_train + 1)).astype(np.float32)), y
 
+    def recognise(self, values: Sequence[Any]) -> Mask:
+        lists = [value if isinstance(value, list) else [value] for value in values]
+        lengths, flat = [*map(len, lists)], list(chain.from_iterable(lists))
+        if {*lengths} == {self.width} and {*flat} <= {0, 1}:
+            return np.array(lists, bool)
+        y = np.zeros((len(lists), self.width), bool)
+        y[np.repeat(np.arange(len(lists)), lengths), positions_among(self.classes, flat)] = True
+        return y
+
     def encode(self, y: Mask) -> Dense:
         return y.astype(np.float32)
 
@@ -80,6 +89,10 @@ class LabelSets(Target):
     def baseline(self, y: Mask) -> float:
         hits = np.cumsum(y.sum(0)[np.argsort(-self.prior)])
         return float(np.max(2 * hits / (y.sum() + len(y) * np.arange(1, self.width + 1))))
+
+
+def classes_or_sets(values: Sequence[object]) -> type[Target]:
+    return LabelSets if list in set(map(type, values)) else Classes
 
 
 def _f1(y: Mask, predictions: Dense, axis: int | None = None) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from tfhnn._typing import Dense, Doubles, Indices
-from tfhnn.exceptions import InputError, examples
+from tfhnn.exceptions import InputError, check_choice, check_number, examples
 from tfhnn.persistence.state import stored
 from tfhnn.targets.base import Target
 from tfhnn.targets.families import Laplace
@@ -105,6 +105,9 @@ class Numbers(Target):
         least = 0.0 if known[0] >= 0 and n_train >= 20 else -1e300
         return cls(*cls._scale(known), least, np.unique(known[step:-step:step])), y
 
+    def recognise(self, values: Sequence[Any]) -> Doubles:
+        return _as_numbers(values)
+
     @staticmethod
     def _scale(y: Doubles) -> tuple[float, float, float]:
         """No label may be over a twentieth of the variance, or the fit would be about it."""
@@ -121,6 +124,11 @@ class Numbers(Target):
 
     def decode(self, predictions: Dense) -> Doubles:
         return np.maximum(predictions[:, 0].astype(float) * self.spread + self.centre, self.floor)
+
+    def interval(self, summary: NumberSummary, predicted: Doubles, coverage: float) -> Doubles:
+        check_number("coverage", coverage, 0, 1, "()")
+        bounds = summary.interval(predicted, coverage)
+        return bounds.clip(0) if self.floor == 0 else bounds
 
     def evidence(self, predictions: Dense) -> Doubles:
         return self.decode(predictions)
@@ -152,6 +160,11 @@ class Medians(Numbers):
 
     def score(self, y: Doubles, predictions: Dense) -> float:
         return _saved(np.abs(y - self.decode(predictions)).mean(), np.abs(y - np.median(y)).mean())
+
+
+def numbers_for(loss: str) -> type[Numbers]:
+    check_choice("loss", loss, losses := {"squared": Numbers, "absolute": Medians})
+    return losses[loss]
 
 
 def _saved(error: float, baseline: float) -> float:

@@ -1,14 +1,15 @@
 """What to expect of a fitted model, from labels that it did not train on."""
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import ceil
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from sklearn.metrics import f1_score
+from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
-from tfhnn._typing import Dense, Indices
+from tfhnn._typing import Dense, Indices, Mask
+from tfhnn.exceptions import InputError, check_number, examples
 from tfhnn.persistence.state import stored
 
 KEYS: tuple[str, ...] = "method", "settings", "skipped", "score", "baseline", "features_only"
@@ -76,14 +77,23 @@ class SetSummary(Summary):
 
     def threshold(self, coverage: float) -> float:
         """The conformal threshold: a set holds every class that is at least this probable."""
+        check_number("coverage", coverage, 0, 1, "()")
         count = len(proba := np.sort(self._of_true_labels))
         rank = ceil(round((count + 1) * coverage, 9))
         return 0.0 if rank > count else float(proba[count - rank])
 
 
-@stored("class_summary", *KEYS)
+@stored("class_summary", *KEYS, "classes", "positive")
+@dataclass(frozen=True)
 class ClassSummary(SetSummary):
-    """A `Summary` whose scores are accuracies, between 0 and 1."""
+    """A `Summary` whose scores are accuracies, between 0 and 1.
+
+    Of two `classes`, it also tells how well the one at position `positive` is ranked first. That
+    is the rarer, unless `about` names the other. With more classes those figures are None.
+    """
+
+    classes: np.ndarray | None = field(default=None, repr=False)
+    positive: int | None = None
 
     accuracy = property(lambda self: self.score)
     majority_accuracy = property(lambda self: self.baseline)
@@ -94,12 +104,58 @@ class ClassSummary(SetSummary):
         with warnings.catch_warnings(action="ignore"):  # that many classes may be numbers
             return float(f1_score(self.truth, self.predictions.argmax(1), average="macro"))
 
-    def _figures(self) -> dict[str, str]:
+    @property
+    def margin(self) -> float:
+        """Half the width of the accuracy's 95% interval."""
         count = len(self.truth)
         smoothed = (self.score * count + 2) / (count + 4)  # so that a perfect few are not certain
-        margin = 1.96 * (smoothed * (1 - smoothed) / (count + 4)) ** 0.5
-        return {
-            "accuracy": f"{self.score:.1%} +/- {100 * margin:.1f}",
+        return 1.96 * (smoothed * (1 - smoothed) / (count + 4)) ** 0.5
+
+    def about(self, label: object) -> Self:
+        """The same, with `label` as the positive class."""
+        if self.classes is None:
+            raise InputError("a positive class is one of two, and there are more. Leave it out")
+        if str(label) not in (names := [*map(str, self.classes)]):
+            raise InputError(f"no class is named {label!r}. Choose from {examples(names)}")
+        return replace(self, positive=names.index(str(label)))
+
+    @property
+    def auc(self) -> float | None:
+        return float(roc_auc_score(*self._ranking)) if self._ranking else None
+
+    @property
+    def average_precision(self) -> float | None:
+        return float(average_precision_score(*self._ranking)) if self._ranking else None
+
+    def precision_at(self, share: float) -> float | None:
+        """The positives' share among that `share` of the labels which seem likeliest to be such."""
+        check_number("share", share, 0, 1, "(]")
+        if not self._ranking:
+            return None
+        truth, proba = self._ranking
+        cut = np.sort(proba)[-(count := ceil(share * len(proba)))]
+        above = truth[proba > cut]
+        return float(above.sum() + (count - len(above)) * truth[proba == cut].mean()) / count
+
+    @property
+    def _ranking(self) -> tuple[Mask, Dense] | None:
+        if self.positive is None or not np.ptp(self.truth):
+            return None
+        return self.truth == self.positive, self.predictions[:, self.positive]
+
+    def _figures(self) -> dict[str, str]:
+        figures = {
+            "accuracy": f"{self.score:.1%} +/- {100 * self.margin:.1f}",
             "macro-F1": self._shown(self.macro_f1),
             "majority class": self._shown(self.baseline),
+        }
+        if not self._ranking or self.classes is None:
+            return figures
+        rate, name = self._ranking[0].mean(), examples([self.classes.tolist()[self.positive]])
+        top = 0.01 if rate < 0.05 and len(self.truth) >= 5000 else 0.1
+        chance = f"are {name}, against {rate:.1%} by chance"
+        return figures | {
+            "AUC": f"{self.auc:.1%}, against 50.0% by chance",
+            "avg. precision": f"{self.average_precision:.1%} for {name}, against {rate:.1%}",
+            f"top {top:.0%}": f"{self.precision_at(top):.1%} {chance}",
         }

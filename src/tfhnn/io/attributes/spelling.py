@@ -12,8 +12,7 @@ from tfhnn.exceptions import AmbiguityError, InputError, examples
 from tfhnn.io.formats.values import GAPS, as_numbers, decimal_mark, numbers_in
 from tfhnn.io.groups.lists import Lists
 from tfhnn.io.groups.memberships import as_ids
-from tfhnn.io.guess.evidence import mingles
-from tfhnn.io.guess.lists import NEEDED, lists_in
+from tfhnn.io.guess.lists import NEEDED, lists_in, lists_unasked
 from tfhnn.io.reading import Reading
 
 FEW_LABELS = 10  # among fewer, a class of one node is nothing odd
@@ -61,16 +60,11 @@ class Spelling:
         return cells.cast(pl.List(cells.dtype.inner)).list.eval(item.drop_nulls())  # type: ignore[attr-defined]
 
     def _lists(self, cells: pl.Series) -> Lists | None:
-        """Unasked, cells are split only if their items mingle, which the parts of names do not."""
         if cells.dtype != pl.String or self.separator:
             return lists_in(cells, self.separator, NEEDED)
-        found = None if self.exact else lists_in(cells, (), NEEDED)
-        if found is None or self.several:
-            return found
-        distinct = cells.drop_nulls().unique()
-        if found.bracketed:
-            return found if distinct.str.contains(r"^(c\(|[\[{].*[\]}]$)").all() else None
-        return found if mingles(distinct, found.marks[0]) else None
+        if self.exact:
+            return None
+        return lists_in(cells, (), NEEDED) if self.several else lists_unasked(cells)
 
     def settled(self, labels: LabelMap, account: Reading) -> LabelMap:
         if any(isinstance(label, list) for label in labels.values()):

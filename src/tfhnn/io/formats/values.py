@@ -1,6 +1,7 @@
 """Numbers and dates, as people and spreadsheets spell them."""
 
 from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -19,9 +20,12 @@ NO = ["false", "f", "no", "n", "?", "-", "na", "nan", "0", "0.0"]
 MOSTLY = 0.9  # text among this share of numbers is a slip, not a category
 
 _DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"]
-_DAYS += ["%d-%b-%Y", "%d-%b-%y", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y"]
+_DAYS += ["%d-%b-%Y", "%d-%b-%y"]
+SURE_DAYS = tuple(_DAYS)  # these have no twin with the day and the month swapped
+_DAYS += ["%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y"]
 _DAYS += ["%d-%m-%Y", "%m-%d-%Y", "%d.%m.%y"]
 _CLOCKS = ["", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %I:%M:%S %p", " %I:%M %p"]
+_CLOCKS += [" %H:%M%#z", " %H:%M:%S%.f %#z"]
 DATE = r"^(\d{1,4}([-/.])\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ]\p{L}+[- ]\d{2,4}|\p{L}+ \d{1,2}, \d{4})"
 
 
@@ -108,29 +112,41 @@ def as_times(table: pl.DataFrame, name: str) -> pl.Series | None:
 
 def as_dates(table: pl.DataFrame, name: str) -> pl.Series | None:
     """A column of text as times in UTC, or None if it does not hold dates."""
-    text = without_missing(table[name])
+    day = day_format(table, name)
+    return None if day is None else dated(table[name], day)
+
+
+def day_format(table: pl.DataFrame, name: str) -> str | None:
+    """The one way to read the days in a column of text, or None if it does not hold dates."""
+    text = without_missing(table[name].str.strip_chars().replace("", None))
     filled = text.drop_nulls()
     if filled.is_empty() or not filled.str.contains(DATE + r"($|[T ]\d)").all():
         return None
-    text = text.str.replace(r"(\d)T(\d)", "${1} ${2}").str.replace(" UTC$", "Z")
-    probe = text.drop_nulls().head(1)
-    readings = [_dated(text, day) for day in _DAYS if _dated(probe, day).is_not_null().all()]
-    whole = [times for times in readings if times.null_count() == text.null_count()]
-    if not whole:
-        return None  # version numbers and codes have the same shape
+    readings = {day: dated(text, day) for day in day_formats(filled[0])}
+    whole = [day for day, times in readings.items() if times.null_count() == text.null_count()]
     for other in whole[1:]:
         why = "could have the day or the month first. Write the dates as 2024-01-31"
-        refuse(table, name, whole[0].ne_missing(other), why)
-    return whole[0]
+        refuse(table, name, readings[whole[0]].ne_missing(readings[other]), why)
+    return whole[0] if whole else None  # version numbers and codes have the same shape
 
 
-def _dated(text: pl.Series, day: str) -> pl.Series:
-    cell = pl.col(text.name)
-    zoned = [cell.str.to_datetime(day + clock, strict=False, time_unit="us") for clock in _CLOCKS]
-    readings = [time.dt.replace_time_zone(None) for time in zoned]
-    times = pl.coalesce(readings)
-    # A four-digit year's pattern also takes "24", as the year 24.
-    return text.to_frame().select(pl.when(times.dt.year() >= 1000).then(times)).to_series()
+def day_formats(cell: str) -> list[str]:
+    return [day for day in _DAYS if dated(pl.Series([cell]), day).count()]
+
+
+def dated(text: pl.Series, *days: str) -> pl.Series:
+    """Times in UTC, with null wherever a cell is not written with one of those `days`."""
+    cells = text.str.strip_chars().str.replace(r"(\d)T(\d)", "${1} ${2}").str.replace(" UTC$", "Z")
+    times = text.clear(len(text)).cast(pl.Datetime("us"))
+    left = cells.is_not_null().arg_true()
+    for day, clock in product(days, _CLOCKS):
+        if len(left):
+            found = cells.gather(left).str.to_datetime(day + clock, strict=False, time_unit="us")
+            # A four-digit year's pattern also takes "24", as the year 24.
+            read = found.dt.year().fill_null(0) >= 1000
+            times.scatter(left.filter(read), found.filter(read).dt.replace_time_zone(None))
+            left = left.filter(~read)
+    return times
 
 
 def typed(table: pl.DataFrame, names: list[str], decimal: str) -> dict[str, pl.Series]:

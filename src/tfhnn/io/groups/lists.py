@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from tfhnn.exceptions import InputError, examples
+from tfhnn.persistence.state import stored
 
 # As JSON, Python, NumPy, R or PostgreSQL print lists and sets. The second group is the inside.
 BRACKETED = r"(?s)^(frozenset\(\{|c?\(|\[|\{)(.*?)(\}\)|[)\]}])$"
 _ITEM = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,\s'"][^,]*"""
 
 
+@stored("lists", "marks", "bracketed", "full_stop")
 @dataclass(frozen=True)
 class Lists:
     """How a column spells its lists. With no marks and no brackets, they are lists already."""

@@ -66,6 +66,16 @@ def lists_in(column: pl.Series, given: Sequence[str], prospect: int) -> Lists | 
     return Lists(chosen, full_stop=full_stop)
 
 
+def lists_unasked(column: pl.Series) -> Lists | None:
+    """Where nothing speaks for lists, their items must mingle, which the parts of names do not."""
+    if (found := lists_in(column, (), NEEDED)) is None or column.dtype != pl.String:
+        return found
+    distinct = spread(column.drop_nulls().unique(maintain_order=True))
+    if found.bracketed:
+        return found if distinct.str.contains(r"^(c\(|[\[{].*[\]}]$)").all() else None
+    return found if mingles(distinct, found.marks[0]) else None
+
+
 def lists_as_told(column: pl.Series, given: Sequence[str]) -> Lists | None:
     """Where the user says that there are lists, any mark will do, however few cells have it."""
     fallback = next((Lists((mark,)) for mark in MARKS if _holds(column, [mark])), None)

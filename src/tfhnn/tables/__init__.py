@@ -1,0 +1,1 @@
+"""Estimators for a table whose rows share ids. docs/method.md explains their design."""

@@ -1,0 +1,145 @@
+"""From a table and its labels to a history, and to the features of the rows to learn from."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.random import Generator
+
+from tfhnn import thresholds
+from tfhnn.exceptions import DataWarning, InputError
+from tfhnn.features.neighbourhood import telling_columns
+from tfhnn.io.options import Names
+from tfhnn.model_selection.folds import Labels
+from tfhnn.preprocessing.encoder import FeatureEncoder
+from tfhnn.preprocessing.labels import Known, label_columns
+from tfhnn.tables import joins
+from tfhnn.tables.guessing import date_columns, likely_groups
+from tfhnn.tables.history import History, label_values, outputs_of
+from tfhnn.tables.inputs import column_named, kinds_of
+from tfhnn.tables.intersections import useful_intersections
+from tfhnn.tables.joins import Frames
+from tfhnn.tables.keys import Kind
+from tfhnn.tables.related import Related
+from tfhnn.tables.rows import Rows, Schema, followed
+from tfhnn.tables.source import Source
+from tfhnn.targets.base import Target
+
+
+class Roles(NamedTuple):
+    """What the user said of the columns. See `TableClassifier`."""
+
+    groups: object
+    time: object
+    label_delay: object
+    list_separator: Names
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A history, and the main table's rows in their given order, with its `free` columns.
+
+    `dates` are the columns that could have been the time, where none was named.
+    """
+
+    history: History
+    rows: Rows
+    free: pl.DataFrame
+    dates: list[str]
+
+
+def prepare(
+    frame: pl.DataFrame,
+    related: Frames,
+    labels: Labels,
+    title: str | None,
+    roles: Roles,
+    rng: Generator,
+) -> Prepared:
+    related = joins.spelled_alike(frame, related)
+    kinds, times = _columns(frame, related, roles)
+    keys = [name for name in dict.fromkeys(sum(kinds, ())) if name in frame]
+    schema = Schema.fit(frame, next(iter(times), None), keys, roles.list_separator)
+    delay = _delay(schema, roles.label_delay)
+    free = frame.drop(*times[:1], *(kind[0] for kind in kinds if len(kind) == 1), strict=False)
+    if kinds and free.width:
+        schema = replace(schema, followed=_telling(free, labels))
+    rows = schema.read(frame)
+    linked = Related.fit(related, kinds, times, (frame, schema, rows), roles.list_separator)
+    rows = linked.routed(rows).beside(label_values(labels, len(rows)))
+    if lacking := [name for name in sum(kinds, ()) if name not in rows.keys]:
+        raise InputError(
+            f"no related table leads from the main one to the column {lacking[0]!r}. Give one "
+            "that has both it and a column of the main table's groups"
+        )
+    if not times:
+        rows = replace(rows, times=rng.permutation(len(rows)).astype(float))
+    past = (rows if times or not title else rows[labels.rows]).in_order()
+    kinds = [kind for kind in kinds if len(kind) > 1 or not past.is_unique(kind[0])]
+    found = useful_intersections(_labelled(past, schema.followed.width or 0), kinds, delay)
+    own = Source.fit(schema.time, past, [*kinds, *found], np.inf, delay)
+    target, outputs = labels.target, outputs_of(labels.target)
+    legend = title, tuple(output_names(target, title or "")[outputs]), target.prior[outputs]
+    dates = [] if times else [name for t in (frame, *related.values()) for name in date_columns(t)]
+    return Prepared(History(schema, own, linked, len(kinds), delay, *legend), rows, free, dates)
+
+
+def _columns(frame: pl.DataFrame, related: Frames, roles: Roles) -> tuple[list[Kind], list[str]]:
+    """The kinds of groups, and the columns of times. The first of those is the main table's."""
+    others = [column for table in related.values() for column in table.columns]
+    named = kinds_of(() if roles.time is None else roles.time, frame.columns, others)
+    times = sorted((kind[0] for kind in named), key=lambda name: name not in frame)
+    if times:
+        column_named(times[0], frame.columns)
+    groups = likely_groups(frame.drop(times[:1])) if roles.groups is None else roles.groups
+    kinds = kinds_of(groups, frame.columns, others)
+    return kinds + [(n,) for n in joins.shared_ids(frame, related) if (n,) not in kinds], times
+
+
+def _labelled(past: Rows, width: int) -> Rows:
+    """The latest rows with a label, with only that as their values."""
+    latest = past[np.flatnonzero(past.values[:, [width]].toarray())[-thresholds.SEARCH_HISTORY :]]
+    return replace(latest, values=latest.values[:, width + 1 :])
+
+
+def output_names(target: Target, title: str) -> list[str]:
+    return (
+        [f"{title}={label}" for label in target.classes] if hasattr(target, "classes") else [title]
+    )
+
+
+def without_labels(frame: pl.DataFrame, known: Known, roles: Roles) -> pl.DataFrame:
+    """Less any column that holds the labels."""
+    if not len(known.rows):
+        return frame
+    some = slice(None, None, len(known.rows) // 10_000 + 1)
+    sample = Known(known.rows[some], known.values[some], known.title)
+    leaks = label_columns(frame.to_dict(), np.ones(frame.height, bool), sample)
+    for name in leaks:
+        if repr(name) in repr(roles.groups):
+            raise InputError(f"column {name!r} holds the labels. Leave it out of the groups")
+        message = f"column {name!r} holds the labels, so it is not a feature"
+        warnings.warn(message, DataWarning, stacklevel=4)
+    return frame.drop(leaks)
+
+
+def _delay(schema: Schema, given: object) -> float:
+    if given is not None and schema.time is None:
+        raise InputError("a label delay needs a time. Name its column with --time-column or time=")
+    return 0.0 if given is None or schema.time is None else schema.time.duration(given)
+
+
+def _telling(free: pl.DataFrame, labels: Labels) -> FeatureEncoder:
+    """The columns of numbers to follow: all, or if they are many, those that go with the labels."""
+    some = labels[:: len(labels) // 20_000 + 1]
+    sample = free[some.rows] if len(some) else free
+    every = followed(sample, 0)
+    chosen = np.arange(every.width or 0)[: thresholds.FOLLOWED_COLUMNS]
+    if len(some):
+        values = Schema(None, (), every).values(sample).toarray()
+        chosen = telling_columns(values, some.encoded, thresholds.FOLLOWED_COLUMNS)
+    owners = [column for column in every.columns or () for _ in column.names]
+    columns = tuple(dict.fromkeys(owners[i] for i in chosen))
+    return FeatureEncoder(sum(len(column.names) for column in columns), columns)

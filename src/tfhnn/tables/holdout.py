@@ -1,0 +1,60 @@
+"""Which rows the learners read, which of those judge them, and how stale a history each hears."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from tfhnn._typing import Doubles, Indices
+from tfhnn.model_selection.folds import Splitter
+from tfhnn.model_selection.splitters import ForwardSplitter, StratifiedSplitter
+from tfhnn.tables.history import History
+
+HELD = 0.2  # the share that is held out
+ENOUGH = 2500  # held-out labels. For fewer, the share grows
+FRESH = 0.3  # the share of the other rows that hear all that came before them
+
+
+class Plan(NamedTuple):
+    """`caveat` says why the estimate does not hold for the future, though a time was named."""
+
+    splitter: Splitter
+    as_of: Doubles
+    caveat: str | None = None
+
+
+def rows_to_learn(history: History, times: Doubles, most: int, rng: Generator) -> Indices:
+    """The latest, which have the fullest history. Dated ones spread out, to span some time."""
+    dated = history.schema.time is not None
+    latest = np.argsort(times, kind="stable")[-max(most, dated * len(times) // 2) :]
+    return np.sort(rng.permutation(latest)[:most])
+
+
+def plan(history: History, times: Doubles, rng: Generator) -> Plan:
+    """For labelled rows at `times`."""
+    ordered, time, delay = np.sort(times), history.schema.time, history.delay
+    share = np.clip(ENOUGH / len(times), HELD, 0.3 if time else 0.5)
+    if time is None:
+        if not history.own.kinds or len(times) < 30:
+            return Plan(StratifiedSplitter(), times)
+        cuts = np.linspace(1 - share, 1, 2 if share < 0.3 else 4)[:-1] * len(times)
+        return Plan(
+            ForwardSplitter(times, ordered[cuts.astype(int)], 0, "held out at random"), times
+        )
+    for start in ordered[(np.linspace(1 - share, 0.97, 6) * len(times)).astype(int)]:
+        if np.count_nonzero((times < start) & (times + delay <= start)) >= max(0.1 * len(times), 5):
+            break
+    else:
+        why = (
+            "the labels span too short a time to be judged on later rows, so this estimate does "
+            "not hold for the future. For one that does, give labels of several times that are "
+            "further apart than the label delay"
+        )
+        return Plan(StratifiedSplitter(), times, why)
+    # The held-out rows hear nothing of each other, as the rows that are predicted will not.
+    # The others train the learners for any such wait, from none to the longest.
+    frozen = np.nextafter(start - delay, np.inf) if delay else start
+    waits = rng.uniform(0, ordered[-1] - frozen, len(times)) * (rng.random(len(times)) > FRESH)
+    method = f"the latest, from {time.spell_time(start)} on"
+    splitter = ForwardSplitter(times, np.array([start]), delay, method)
+    return Plan(splitter, np.where(times < start, times - waits, frozen))
