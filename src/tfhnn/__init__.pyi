@@ -21,6 +21,7 @@ from .nodes.paper import TFHNNClassifier as TFHNNClassifier
 from .nodes.regressor import NodeRegressor as NodeRegressor
 from .persistence.archive import load as load
 from .propagation import propagate as propagate
+from .propagation.forward import propagate_forward as propagate_forward
 from .tables.estimators import TableClassifier as TableClassifier
 from .tables.estimators import TableRegressor as TableRegressor
 from .tables.transformer import GroupFeatures as GroupFeatures

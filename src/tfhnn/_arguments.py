@@ -1,8 +1,9 @@
-"""Checking the groups, ids, kinds and weights that a hypergraph is built from."""
+"""Checking the groups, ids, kinds, times and weights that a hypergraph is built from."""
 
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from datetime import UTC, date, datetime
 from itertools import chain
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from tfhnn._typing import Indices
+from tfhnn._typing import Doubles, Indices
 from tfhnn.exceptions import InputError, examples
 
 
@@ -112,6 +113,33 @@ def as_kinds(kinds: Any, ids: Sequence[Hashable]) -> Coded:
     names = sorted({kinds.names[i] for i in np.flatnonzero(np.bincount(kinds.codes))})
     places = np.array([bisect_left(names, name) for name in kinds.names], np.int32)
     return Coded(tuple(names), places[kinds.codes])
+
+
+def as_times(times: Any, ids: Sequence[Hashable]) -> Doubles:
+    """Numbers as they are, and dates as seconds since 1970 in UTC."""
+    if isinstance(times := keyed(times), Mapping):
+        times = [times.get(name) for name in ids]
+    if (array := np.asarray(times)).dtype.kind in "OU" and array.ndim == 1:
+        moments = [_moment(time) for time in array.tolist()]
+        if len({moment.tzinfo is None for moment in moments}) > 1:
+            raise InputError("some `times` have a time zone, and others have none. Give all one")
+        array = np.array([m.replace(tzinfo=m.tzinfo or UTC).timestamp() for m in moments])
+    elif array.dtype.kind == "M":
+        array = (array - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
+        raise InputError(
+            "`times` has gaps, or holds neither dates nor numbers. Give each group one"
+        )
+    return array.astype(np.float64)
+
+
+def _moment(time: object) -> datetime:
+    try:
+        return datetime.fromisoformat(time.isoformat() if isinstance(time, date) else time)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{examples([time])} in `times` is no date. Give numbers, or dates such as 2024-01-31"
+        ) from None
 
 
 def check_weights(values: object, name: str) -> np.ndarray:

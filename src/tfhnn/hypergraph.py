@@ -15,6 +15,7 @@ from tfhnn._arguments import (
     GivenKinds,
     as_ids,
     as_kinds,
+    as_times,
     check_weights,
     default_order,
     flatten,
@@ -43,6 +44,8 @@ class Hypergraph:
         Finite and not negative. A weight of 3 equals three copies of the hyperedge.
     kinds : iterable of str, optional
         What sort of group each hyperedge is, such as "cast" or "director". Models keep them apart.
+    times : array-like of dates or numbers, optional
+        When each hyperedge formed. Models then try whether recent ones should count for more.
 
     Attributes
     ----------
@@ -56,6 +59,8 @@ class Hypergraph:
         The distinct kinds, sorted. Empty if none were given.
     kind_codes : ndarray of int32, or None
         Each hyperedge's position in `kind_names`.
+    times : ndarray of shape (n_hyperedges,), or None
+        Dates are seconds since 1970 in UTC.
 
     Examples
     --------
@@ -74,6 +79,7 @@ class Hypergraph:
     member_weights: Doubles | None
     kind_names: tuple[str, ...]
     kind_codes: NDArray[np.int32] | None
+    times: Doubles | None
 
     def __init__(
         self,
@@ -82,6 +88,7 @@ class Hypergraph:
         weights: ArrayLike | None = None,
         *,
         kinds: GivenKinds = None,
+        times: Any = None,
     ) -> None:
         ids = None
         if isinstance(hyperedges := keyed(hyperedges), Mapping):
@@ -89,7 +96,7 @@ class Hypergraph:
         flat, offsets = flatten(hyperedges)
         vars(self)["nodes"] = default_order(flat) if nodes is None else as_ids(nodes, "nodes")
         members = self.positions(flat, "List every member in `nodes`, or leave `nodes` out")
-        self._fill(self._rows(offsets, members), weights, ids, kinds)
+        self._fill(self._rows(offsets, members), weights, ids, kinds, times)
 
     @classmethod
     def from_incidence(
@@ -101,6 +108,7 @@ class Hypergraph:
         hyperedge_ids: Iterable[Hashable] | None = None,
         weighted_members: bool = False,
         kinds: GivenKinds = None,
+        times: Any = None,
     ) -> Self:
         """Build from an incidence matrix, whose entries that are not zero are the memberships.
 
@@ -113,6 +121,7 @@ class Hypergraph:
         weighted_members : bool, default False
             Keep the entries as a weight for each member, such as a quantity in a basket.
         kinds : iterable of str, optional
+        times : array-like of dates or numbers, optional
         """
         H = H if sp.issparse(H) else np.asarray(H)
         if H.ndim != 2 or H.dtype.kind not in "biuf":
@@ -124,7 +133,7 @@ class Hypergraph:
         if self.n_nodes != H.shape[0]:
             raise InputError(f"`nodes` has {self.n_nodes} ids, but there are {H.shape[0]} rows")
         by_edge = by_edge.astype(np.float64 if weighted_members else bool, copy=False)
-        self._fill(by_edge, weights, hyperedge_ids, kinds)
+        self._fill(by_edge, weights, hyperedge_ids, kinds, times)
         return self
 
     def _rows(self, offsets: ArrayLike, members: ArrayLike) -> sp.csr_array:
@@ -137,14 +146,17 @@ class Hypergraph:
         weights: object = None,
         ids: Any = None,
         kinds: GivenKinds = None,
+        times: Any = None,
     ) -> Self:
         """Other hyperedges on these nodes, which need no second check or index."""
         sibling = self.__new__(type(self))
         vars(sibling).update({k: v for k, v in vars(self).items() if k in ("nodes", "_position")})
-        sibling._fill(by_edge, weights, ids, kinds)
+        sibling._fill(by_edge, weights, ids, kinds, times)
         return sibling
 
-    def _fill(self, by_edge: sp.csr_array, weights: object, ids: Any, kinds: GivenKinds) -> None:
+    def _fill(
+        self, by_edge: sp.csr_array, weights: object, ids: Any, kinds: GivenKinds, times: Any
+    ) -> None:
         by_edge.sum_duplicates()
         by_edge.eliminate_zeros()
         if max(by_edge.nnz, *by_edge.shape) > MAX_SIZE:
@@ -155,8 +167,10 @@ class Hypergraph:
             weights = [weights.get(name) for name in ids]
         weights = check_weights(np.ones(count) if weights is None else weights, "weights")
         names, codes = ((), None) if kinds is None else as_kinds(kinds, ids)
-        shapes = {"weights": weights.shape, "hyperedge_ids": (len(ids),)}
-        for name, shape in (shapes | ({} if codes is None else {"kinds": codes.shape})).items():
+        times = None if times is None else as_times(times, ids)
+        arrays = {"weights": weights, "kinds": codes, "times": times}
+        shapes = {name: array.shape for name, array in arrays.items() if array is not None}
+        for name, shape in (shapes | {"hyperedge_ids": (len(ids),)}).items():
             if shape != (count,):
                 raise InputError(f"`{name}` has shape {shape}. Give one for each of {count} groups")
         state = {
@@ -167,6 +181,7 @@ class Hypergraph:
             "member_weights": None if (by_edge.data == 1).all() else by_edge.data,
             "kind_names": names,
             "kind_codes": codes,
+            "times": times,
         }
         self.__setstate__(state)
 
@@ -273,7 +288,7 @@ class Hypergraph:
 
     def _on_nodes(self, nodes: Iterable[Hashable], H: sp.sparray) -> "Hypergraph":
         kept: dict[str, Any] = {"weights": self.weights, "hyperedge_ids": self.hyperedge_ids}
-        kept["kinds"] = self._coded()
+        kept |= {"kinds": self._coded(), "times": self.times}
         return Hypergraph.from_incidence(H, nodes=nodes, weighted_members=True, **kept)
 
     def reweighted(
@@ -286,7 +301,8 @@ class Hypergraph:
             if H.data.shape != self.members.shape:
                 raise InputError(f"give a member weight for each of {self.n_memberships:,} members")
         weights = self.weights if weights is None else weights
-        return self._sibling(H.T.astype(np.float64, copy=True), weights, self._ids, self._coded())
+        by_edge = H.T.astype(np.float64, copy=True)
+        return self._sibling(by_edge, weights, self._ids, self._coded(), self.times)
 
     def select(self, hyperedges: ArrayLike) -> "Hypergraph":
         """The same nodes with some of the hyperedges, chosen by position or by a boolean mask."""
@@ -298,7 +314,8 @@ class Hypergraph:
             ids = kept.tolist()
             ids = Distinct(ids if numbered else map(self.hyperedge_ids.__getitem__, ids))
         by_edge = self.incidence(bool if self.member_weights is None else np.float64).T
-        return self._sibling(by_edge[kept], self.weights[kept], ids, self._coded(kept))
+        times = None if self.times is None else self.times[kept]
+        return self._sibling(by_edge[kept], self.weights[kept], ids, self._coded(kept), times)
 
     def of_kind(self, *kinds: str) -> "Hypergraph":
         """The same nodes with the hyperedges of these kinds."""
@@ -310,7 +327,13 @@ class Hypergraph:
 
     def with_kinds(self, kinds: GivenKinds) -> "Hypergraph":
         """This hypergraph with other kinds. None makes all hyperedges alike."""
-        return self._sibling(self.incidence().T.copy(), self.weights, self._ids, kinds)
+        return self._sibling(self.incidence().T.copy(), self.weights, self._ids, kinds, self.times)
+
+    def with_times(self, times: Any) -> "Hypergraph":
+        """This hypergraph with other times, or with none."""
+        return self._sibling(
+            self.incidence().T.copy(), self.weights, self._ids, self._coded(), times
+        )
 
     @property
     def _ids(self) -> Sequence[Any]:

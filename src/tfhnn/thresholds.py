@@ -17,6 +17,7 @@ COSINE_WIDTH = 32  # from this many columns on, a row's direction says more than
 MAX_FOLDS = 10  # each costs a propagation of the labels
 HELD_OUT_ROWS = 10_000  # more teach the meta-learner nothing new
 HELD_OUT_CELLS = 2 * 10**6  # rows x classes, which bounds the meta-learner's memory
+FORWARD_LABELS = 200  # with fewer, the latest quarter could not train the meta-learner
 SHIFT_CHANCE = 1e-4  # class shares that differ from the validation's this rarely are no accident
 
 # Choosing the propagation
@@ -61,7 +62,7 @@ TABLE_ROWS = 300_000  # labelled rows that the learners read. The history holds 
 TABLE_CELLS = 2**26  # as far as their features fit in these
 FOLLOWED_COLUMNS = 8  # of the main table, whose means are taken over its groups
 FOLLOWED_CATEGORIES = 8  # of a related table's column, whose shares are taken too
-COMMON_KEY = 0.01  # an id in this share of the rows is also a column of its own
+COMMON_KEY = 0.01  # a listed id in this share of the rows is also a column of its own
 SEARCH_KINDS = 12  # whose intersections are tried, since their number grows with the square
 SEARCH_HISTORY = 10**6  # the latest rows, in which they are tried
 INTERSECTION_LABELS = 300  # fewer could not show that an intersection helps

@@ -147,7 +147,7 @@ def test_every_fold_of_the_ridge_is_a_refit(monkeypatch):
 
 
 def test_every_fold_of_the_logistic_regression_is_near_a_refit(monkeypatch):
-    monkeypatch.setattr(logistic, "PENALTIES", np.array([2.0]))
+    monkeypatch.setattr(logistic.Logistic, "penalties", np.array([2.0]))
     X, folds = problem()
     Z, target = scale(X), folds.labels.target
     for learner, seen in zip(fit(logistic.Logistic, X, folds), folds.seen, strict=True):

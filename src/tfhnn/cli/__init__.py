@@ -20,13 +20,15 @@ from tfhnn.cli import (
     propagate,
     regress,
     reproduce,
+    update,
 )
 from tfhnn.cli.messages import say, silence, telling
 from tfhnn.cli.options import Parser
 from tfhnn.cli.paths import check_paths, spooling_pipes
 from tfhnn.exceptions import AmbiguityError, TFHNNError
 
-COMMANDS = (demo, classify, regress, predict, explain, link, graphs, propagate, info, reproduce)
+COMMANDS = [demo, classify, regress, predict, update, explain]
+COMMANDS += [link, graphs, propagate, info, reproduce]
 
 
 def build_parser() -> argparse.ArgumentParser:

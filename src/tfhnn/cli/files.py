@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import tfhnn
 from tfhnn.cli.messages import say
 from tfhnn.exceptions import AmbiguityError, InputError, require
-from tfhnn.io.options import FORMATS, LISTS, Options
+from tfhnn.io.options import FORMATS, LISTS, Options, as_texts
 
 if TYPE_CHECKING:
     from tfhnn.datasets import Dataset
@@ -48,8 +48,14 @@ def add_groups_options(parser: ArgumentParser) -> None:
     add("--unweighted", dest="weighted", action="store_false", help="ignore all weights")
     add_repeatable("--list-separator", "TEXT", "what separates the items within a cell")
     add("--lists", choices=LISTS, help="which columns hold lists")
-    add_repeatable("--exclude", "CONDITION", "leave out rows, as in 'price<=0' or 'invoice=C*'")
-    add_repeatable("--missing", "TEXT", "what stands for an empty cell, such as NA")
+    add_text_options(add)
+
+
+def add_text_options(add: Callable[..., object]) -> None:
+    text = "leave out rows, as in 'price<=0' or 'invoice=C*'. May be repeated"
+    add("--exclude", metavar="CONDITION", action="append", help=text)
+    text = "what stands for an empty cell, such as NA. May be repeated"
+    add("--missing", metavar="TEXT", action="append", help=text)
     add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
     add("--skip-rows", type=int, metavar="N", help="the number of rows above the header or data")
     add("--separator", metavar="TEXT", help="what separates the cells, such as ';' or tab")
@@ -63,7 +69,7 @@ def add_features_options(parser: ArgumentParser) -> None:
     add("--features", metavar="FILE", help="a table with a row for each node, .npy or .npz")
     add("--no-features", action="store_true", help="do not use the node attributes of a HIF file")
     add("--id-column", metavar="NAME", help="the column of node ids (default: node, id, the first)")
-    columns: dict[str, Any] = {"metavar": "NAME,...", "type": _listed, "action": "extend"}
+    columns: dict[str, Any] = {"metavar": "NAME,...", "type": listed, "action": "extend"}
     add("--ignore-columns", **columns, help="columns that are not features")
     add("--categories", **columns, help="columns whose numbers are only names")
     add("--feature-ids", metavar="FILE", help="the node of each row of an array, one id a line")
@@ -91,7 +97,7 @@ def add_spelling_options(add: Callable[..., object]) -> None:
     add("--exact-labels", action="store_true", help="take every label as a class, even NA or a|b")
 
 
-def _listed(text: str) -> list[str]:
+def listed(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 
 
@@ -137,14 +143,20 @@ def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
 
     given = {name: value for name in vars(NodeFiles()) if (value := vars(args).get(name))}
     files = NodeFiles(**given, optional="features" not in given, no_labels="labels" not in args)
+    time, *others = as_texts(vars(args).get("time_column")) or [None]
+    if others or (time and hg is not None):
+        raise InputError("--time-column names one column of a file of groups. Keep one, or none")
     if hg is None and vars(args).get("more_groups"):
-        hg = tfhnn.read_hypergraph([args.groups, *args.more_groups], **groups_options(args))
+        paths = [args.groups, *args.more_groups]
+        hg = tfhnn.read_hypergraph(paths, time_column=time, **groups_options(args))
         check_groups(hg)
     elif hg is None:
         with reading(args.groups) as account:
             said = Options(**groups_options(args))
             hg = assemble(membership_rows(args.groups, said, Request(account)))
             check_groups(hg)
+        if time:
+            hg = hg.with_times(tfhnn.io.read_times(args.groups, time, **groups_options(args)))
         if account.has_attributes and files.optional:
             files = replace(files, features=args.groups)
     if vars(args).get("node_names"):

@@ -112,10 +112,8 @@ def evaluate(args: Namespace) -> None:
     """Hold out distinct groups, fit on the rest, and write AUC, average precision, hits@10, MRR."""
     if args.save:
         raise InputError("evaluate fits on a part of the groups. Use --save with another action")
-    model, times = _unfitted(args), None
+    model = _unfitted(args)
     (hg, X, _), _ = files.load(args)
-    if args.time_column:
-        times = tfhnn.io.read_times(args.groups, args.time_column, **files.groups_options(args))
-    split = {"share": args.share, "times": times, "random_state": args.seed}
+    split = {"share": args.share, "random_state": args.seed}
     figures = vars(tfhnn.evaluate_links(model, hg, X, **split))
     tfhnn.io.write_table({name: [round(value, 4)] for name, value in figures.items()}, args.output)

@@ -16,7 +16,11 @@ _WRITTEN = ("output", "save", "report")
 
 
 def _inputs(args: Namespace) -> list[str]:
-    return [*filter(None, map(vars(args).get, _READ)), *vars(args).get("more_groups", ())]
+    more = [
+        *vars(args).get("more_groups", ()),
+        *(path for _, path in vars(args).get("related", ())),
+    ]
+    return [*filter(None, map(vars(args).get, _READ)), *more]
 
 
 def check_paths(args: Namespace) -> None:
@@ -24,6 +28,8 @@ def check_paths(args: Namespace) -> None:
     if "experiments" in args:  # `reproduce` writes a folder, and looks after it
         return
     taken = {Path(path).resolve() for path in _inputs(args)}
+    if "no_labels" in args:  # `update` is meant to replace its model
+        taken.discard(Path(args.saved).resolve())
     for path in filter(None, map(vars(args).get, _WRITTEN)):
         if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods"):
             raise InputError(
@@ -62,6 +68,8 @@ def spooling_pipes(args: Namespace) -> Iterator[None]:
         vars(args).update({n: copies[path] for n in _READ if (path := vars(args).get(n)) in copies})
         if "more_groups" in args:
             args.more_groups = [copies.get(path, path) for path in args.more_groups]
+        if "related" in args:
+            args.related = [(name, copies.get(path, path)) for name, path in args.related]
         yield
 
 

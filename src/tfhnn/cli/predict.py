@@ -2,7 +2,7 @@ from argparse import Namespace
 from typing import Any
 
 import tfhnn
-from tfhnn.cli import classify, files, graphs, options, regress
+from tfhnn.cli import classify, files, graphs, options, regress, tables
 from tfhnn.exceptions import InputError
 
 
@@ -13,15 +13,27 @@ def add_command(commands: options.Commands) -> None:
     text = "a column of labels among the features, to ignore"
     parser.add_argument("--label-column", metavar="NAME", help=text)
     graphs.add_column_option(parser)
+    text = "the column of the groups' times, if the fit had one"
+    parser.add_argument("--time-column", metavar="NAME", help=text)
+    tables.add_options(parser, fits=False)
     classify.add_prediction_options(parser)
+    classify.add_positive(parser)
 
 
 def run(args: Namespace) -> None:
-    """Predict with a saved model, with no refit. Give all groups, the old with the new."""
+    """Predict with a saved model, with no refit. Give all groups, the old with the new.
+
+    For a table's model, give only the new rows.
+    """
     from tfhnn.nodes.base import NodeEstimator
 
     model = tfhnn.load(args.saved)
-    if isinstance(model, NodeEstimator):
+    classify.check_coverage(args)
+    if hasattr(model, "history_") and hasattr(model, "summary_"):
+        tables.predict(model, args)
+    elif args.related:
+        raise InputError("--related applies only to a table's model. Leave it out")
+    elif isinstance(model, NodeEstimator):
         _label_nodes(model, args)
     elif isinstance(model, tfhnn.HypergraphClassifier):
         graphs.predict(model, args)
@@ -32,7 +44,6 @@ def run(args: Namespace) -> None:
 def _label_nodes(model: Any, args: Namespace) -> None:
     from tfhnn.preprocessing.columns import NumberColumn
 
-    classify.check_coverage(args)
     write = (classify if hasattr(model, "classes_") else regress).write_predictions
     if args.groups is None:
         if args.features:

@@ -14,6 +14,7 @@ from tfhnn.features.kinds import Kinds
 from tfhnn.features.matrices import SideBySide, map_rows, mapped, propagated, take, take_sparse
 from tfhnn.features.member_weights import weigh_members
 from tfhnn.features.neighbourhood import describe
+from tfhnn.features.recency import decayed
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.persistence.state import stored
 from tfhnn.preprocessing.encoder import FeatureEncoder
@@ -29,7 +30,7 @@ class Propagation:
     weigh_members: bool = False
 
 
-@stored("featuriser", "weight_scale", "embedding", "propagation", "kinds", "followed")
+@stored("featuriser", "weight_scale", "embedding", "propagation", "kinds", "followed", "half_life")
 @dataclass(frozen=True)
 class Featuriser:
     """What a fit chose for its features. What the data gave no ground for is None.
@@ -42,6 +43,7 @@ class Featuriser:
     propagation: Propagation | None = None
     kinds: Kinds | None = None
     followed: Indices | None = None
+    half_life: float | None = None
 
     @classmethod
     def fit(cls, hg: Hypergraph, X: Matrix, encoder: FeatureEncoder, rng: Generator) -> Self:
@@ -53,6 +55,7 @@ class Featuriser:
     def __call__(self, hg: Hypergraph, X: Matrix, files: ExitStack) -> "NodeFeatures":
         hg = hg if self.weight_scale == 1 else hg.reweighted(weights=hg.weights * self.weight_scale)
         features = NodeFeatures({}, hg, {}, X, self, files)
+        features = features.decaying(self.half_life)
         return features.weighing(self.kinds).propagating(self.propagation)
 
 
@@ -65,7 +68,7 @@ class Features:
     def __getitem__(self, name: str) -> Matrix:
         return self.computed[name]
 
-    def sample(self, name: str, rows: Indices) -> Block:
+    def sample(self, name: str, rows: Any) -> Block:
         """Some rows, in memory."""
         return self[name][rows]
 
@@ -94,6 +97,9 @@ class NodeFeatures(Features):
         return replace(
             self, settings=replace(self.settings, **settings), computed={**self.computed}
         )
+
+    def decaying(self, half_life: float | None) -> Self:
+        return replace(self.choosing(half_life=half_life), hg=decayed(self.hg, half_life))
 
     def weighing(self, kinds: Kinds | None) -> Self:
         if kinds is None:

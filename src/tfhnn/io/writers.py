@@ -89,7 +89,7 @@ def write_hypergraph(
     labels: PerNode | None = None,
     features: PerNode | None = None,
 ) -> None:
-    """Write a hypergraph with its kinds and weights, its isolated nodes and its empty hyperedges.
+    """Write a hypergraph with its kinds, times, weights, isolated nodes and empty hyperedges.
 
     Parameters
     ----------
@@ -132,6 +132,8 @@ def _membership_table(hg: Hypergraph) -> pl.DataFrame:
     groups = pl.DataFrame({"group": as_column(hg.hyperedge_ids), "weight": hg.weights})
     if hg.kind_codes is not None:
         groups.insert_column(1, pl.Series("kind", hg.kind_names, pl.String).gather(hg.kind_codes))
+    if hg.times is not None:
+        groups = groups.with_columns(time=hg.times)
     # An empty hyperedge takes one row, with no node.
     owner = np.repeat(np.arange(hg.n_hyperedges), np.maximum(hg.sizes, 1))
     slots = np.flatnonzero(hg.sizes[owner] > 0)

@@ -43,7 +43,7 @@ def split_hyperedges(
     share : float, default 0.25
     times : array-like of shape (n_hyperedges,), optional
         Hold out the hyperedges that first appear last, not random ones. Nothing from the time of
-        the cut onwards stays in `seen`, not even as a weight.
+        the cut onwards stays in `seen`, not even as a weight. By default, `hg.times`.
     random_state : int, optional
 
     Returns
@@ -55,7 +55,7 @@ def split_hyperedges(
     check_number("share", share, 0, 1, "()")
     usable = (hg.sizes > 1) & (hg.weights > 0)
     keys, copy_of = np.unique(fingerprints(hg), return_inverse=True)
-    if times is None:
+    if (times := hg.times if times is None else times) is None:
         when = np.random.default_rng(random_state).permutation(len(keys))[copy_of]
     else:
         when = np.asarray(times)

@@ -60,7 +60,9 @@ def all_but_own(n_held: int) -> Mask:
 
 
 class Splitter(Protocol):
-    method: str  # for the summary
+    @property
+    def method(self) -> str:
+        """For the summary."""
 
     def split(self, labels: Labels, rng: Generator) -> tuple[Indices, Mask]:
         """Each label's fold, and `Folds.visible`."""
@@ -121,6 +123,12 @@ class Folds:
         present[self.fold, strata] = True
         held = slice(len(self.held_out))
         return (self.visible @ present)[self.fold[held], strata[held]]
+
+    def loss(self, scores: Dense) -> float:
+        """The mean loss, for base predictions of the held-out labels."""
+        target, Y = self.labels.target, self.held_out.encoded
+        means = target.family.mean(np.broadcast_to(scores + target.offset, Y.shape))
+        return float(target.family.loss(Y, means).mean()) + 1e-12
 
     def score(self, scores: Dense) -> float:
         """The target's metric, for base predictions of the held-out labels."""

@@ -38,13 +38,14 @@ class StackedEstimator(NodeEstimator):
 
     def _fit(self, problem: Problem) -> State:
         rng, train, target = self._rng(), problem.train, problem.train.target
+        splitter = self._recipe.splitter_for(problem.hg, train)
         with ExitStack() as files:
-            fit, gains = fit_pipeline(self._recipe, problem, rng, files)
+            fit, gains = fit_pipeline(replace(self._recipe, splitter=splitter), problem, rng, files)
             predictions, soft = fit.pipeline.predict(self._recipe, fit.features, train)
         uninformed = _settle(predictions, problem.hg, problem.described, train, fit.pipeline)
         most = thresholds.HELD_OUT_CELLS // target.width
         extra = problem.validation[rng.permutation(len(problem.validation))[:most]]
-        summary = self._summarise(fit, extra, predictions, soft)
+        summary = self._summarise(fit, splitter.method, extra, predictions, soft)
         return {
             "predictions": predictions,
             "uninformed": uninformed,
@@ -56,10 +57,10 @@ class StackedEstimator(NodeEstimator):
         }
 
     def _summarise(
-        self, fit: Fit, extra: Labels, predictions: Dense, soft: Dense | None
+        self, fit: Fit, method: str, extra: Labels, predictions: Dense, soft: Dense | None
     ) -> Summary:
         """On the held-out labels and the `extra` ones, or only on those if the rest are skewed."""
-        method = self._recipe.splitter.method + ", and validation labels" * bool(extra)
+        method += ", and validation labels" * bool(extra)
         held, first, family = fit.held_out + extra, 0, extra.target.family
         if (shift := fit.pipeline.shift) is not None:
             method, first = "the validation labels, which set the class shares", len(fit.held_out)

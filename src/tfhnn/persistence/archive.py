@@ -33,7 +33,7 @@ _SCALARS = {type(None), bool, int, float, str}
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, list, frozenset)}
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError)
 _STRUCTURE = ("nodes", "hyperedge_ids", "weights", "member_weights", "members", "offsets")
-_HYPERGRAPH = (*_STRUCTURE, "kind_names", "kind_codes")
+_HYPERGRAPH = (*_STRUCTURE, "kind_names", "kind_codes", "times")
 
 
 def write(path: StrPath, kind: str, settings: State, state: State) -> None:
@@ -188,14 +188,20 @@ def _decode(value: object, arrays: Callable[[int], np.ndarray], build: Callable[
 def _restore(tag: str, state: State) -> object:
     if tag != "hypergraph":
         return restore(tag, state)
-    nodes, ids, weights, entries, members, offsets, names, codes = (
+    nodes, ids, weights, entries, members, offsets, names, codes, times = (
         state[key] for key in _HYPERGRAPH
     )
     entries = np.ones(len(members), bool) if entries is None else entries
     H = _checked_rows(entries, members, offsets, (len(ids), len(nodes))).T
     kinds = None if codes is None else Coded(names, codes)
     return Hypergraph.from_incidence(
-        H, nodes=nodes, weights=weights, hyperedge_ids=ids, weighted_members=True, kinds=kinds
+        H,
+        nodes=nodes,
+        weights=weights,
+        hyperedge_ids=ids,
+        weighted_members=True,
+        kinds=kinds,
+        times=times,
     )
 
 

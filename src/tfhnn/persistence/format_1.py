@@ -79,7 +79,7 @@ class Migration:
     def part(self, tag: str, old: Any) -> object:
         if tag == "hypergraph":
             keys = "nodes", "hyperedge_ids", "weights", "member_weights", "members", "offsets"
-            old = dict(zip(keys, old, strict=True), kind_names=(), kind_codes=None)
+            old = dict(zip(keys, old, strict=True), kind_names=(), kind_codes=None, times=None)
         state = self._checked(tag, old)
         match tag:
             case "Centroids":
@@ -135,7 +135,7 @@ class Migration:
             stack = graph if feature == "propagated" else own
             stack["models"].append(self._restore("base_model", model))
         chosen = {"embedding": embedding, "propagation": features.get("passing")}
-        chosen |= {"kinds": None, "followed": None}
+        chosen |= {"kinds": None, "followed": None, "half_life": None}
         return old | {
             "featuriser": self._restore("featuriser", old | chosen),
             "own": alone and self._restore("stack", own),

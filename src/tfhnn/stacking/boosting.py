@@ -1,7 +1,7 @@
 """Gradient-boosted trees as a learner, grown only where a short trial shows promise."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from tfhnn._runtime.threads import threaded_map, threads_for
 from tfhnn._typing import Block, Dense
 from tfhnn.model_selection.folds import Folds, Labels
 from tfhnn.persistence.state import State, stored
-from tfhnn.stacking.learner import Learner, Skipped, gain_over
+from tfhnn.stacking.learner import Learner, Skipped, gain_over, held_out_scores
 from tfhnn.stacking.trees import Trees
 from tfhnn.targets.families import Multinomial
 
@@ -115,11 +115,28 @@ class TableBoosting(Boosting):
     least_gain = 0.0
 
     @classmethod
+    def fit(cls, X: Block, folds: Folds, rival: Dense | None, rng: Generator) -> list[Self]:
+        """With the share of the rounds that suits the held-out labels."""
+        grown = super().fit(X, folds, rival, rng)
+        best = folds.loss(held_out_scores(grown, X, folds))
+        for _ in range(3):
+            halves = {
+                one: replace(one, trees=tuple(t.first(0.5) for t in one.trees)) for one in {*grown}
+            }
+            shorter = [halves[one] for one in grown]
+            if (
+                found := folds.loss(held_out_scores(shorter, X, folds))
+            ) > 0.985 * best:  # less may be luck, and the final trees have more rows
+                break
+            grown, best = shorter, found
+        return grown
+
+    @classmethod
     def _grown(cls, X: Dense, labels: Labels, seed: int) -> Self:
         Y, rounds = labels.encoded, int(np.clip(2 * ROUNDS // labels.target.width, 40, 300))
         evidence = len(X) * min(float(Y.var(0).max()), 0.25)  # about the count of a rare class
-        settings: State = {"num_iterations": rounds, "learning_rate": 0.6 / rounds**0.5}
-        settings |= {"num_leaves": int(np.clip(evidence**0.5 / 2, 12, 63)), "seed": seed}
+        settings: State = {"num_iterations": rounds, "learning_rate": 0.85 / rounds**0.5}
+        settings |= {"num_leaves": int(np.clip(0.6 * evidence**0.5, 8, 63)), "seed": seed}
         settings |= {"min_data_in_leaf": int(np.clip(len(X) // 200, 3, 60)), "lambda_l2": 10}
         settings |= {"extra_trees": True, "feature_fraction": 0.3, "max_bin": 63}
         return cls._boosted(X, labels, settings)

@@ -17,6 +17,7 @@ from tfhnn._typing import Dense, Mask, Matrix
 from tfhnn.features.kinds import pools_of, separated, title
 from tfhnn.features.messages import Messages
 from tfhnn.features.node_features import Featuriser, NodeFeatures
+from tfhnn.features.recency import decayed, half_lives
 from tfhnn.features.search import promising_propagations
 from tfhnn.features.target_features import PRIOR_WEIGHTS, TargetFeature
 from tfhnn.hypergraph import Hypergraph
@@ -73,6 +74,7 @@ def fit_pipeline(
             features.computed.update(own.base(features, slice(None)))
         if len(first.folds.labels) < len(folds.labels):
             first.skipped["labels"] = f"learners read {thresholds.LEARNER_ROWS:,} of them"
+    features = _with_decay(recipe, features, folds, own, alone)
     features, by_kind, gains = _screen_kinds(recipe, features, folds, own, alone, first.skipped)
     scarce = X is None or len(folds.labels) < thresholds.SPECTRAL_SHARE * hg.n_nodes
     if scarce and hg.n_nodes > thresholds.SPECTRAL_NODES:
@@ -97,6 +99,37 @@ def fit_pipeline(
     return fit._replace(pipeline=replace(fit.pipeline, shift=shift)), gains
 
 
+def _with_decay(
+    recipe: Recipe, features: NodeFeatures, folds: Folds, own: Stack | None, alone: Dense | None
+) -> NodeFeatures:
+    """Old hyperedges count for less, if the held-out labels speak for that."""
+    if not (lives := half_lives(features.hg)):
+        return features
+    tried = (
+        _evidence(recipe, features, folds, own, alone, decayed(features.hg, life))
+        for life in (None, *lives)
+    )
+    plain, *others = (evidence for _, evidence in tried)
+    best = int(np.argmax([evidence.saving for evidence in others]))
+    helps = others[best].saving > plain.saving + plain.error / 2
+    return features.decaying(lives[best]) if helps else features
+
+
+def _evidence(
+    recipe: Recipe,
+    features: NodeFeatures,
+    folds: Folds,
+    own: Stack | None,
+    alone: Dense | None,
+    hg: Hypergraph,
+) -> tuple[dict[str, Dense], screening.Evidence]:
+    """The target features of these hyperedges, and what they add to the predictions `alone`."""
+    if alone is None:
+        alone = np.tile(folds.labels.target.prior, (len(folds.held_out), 1))
+    base = cross_fit(partial(recipe.passed_in, kind=hg), features, folds, own)
+    return base, screening.weigh(base, alone, folds)
+
+
 def _screen_kinds(
     recipe: Recipe,
     features: NodeFeatures,
@@ -109,13 +142,7 @@ def _screen_kinds(
     if len(pools := pools_of(features.hg, thresholds.MAX_KINDS)) < 2:
         return features, {}, {}
     parts, target = separated(features.hg, pools), folds.labels.target
-    if alone is None:
-        alone = np.tile(target.prior, (len(folds.held_out), 1))
-
-    def tried(hg: Hypergraph) -> tuple[dict[str, Dense], screening.Evidence]:
-        base = cross_fit(partial(recipe.passed_in, kind=hg), features, folds, own)
-        return base, screening.weigh(base, alone, folds)
-
+    tried = partial(_evidence, recipe, features, folds, own, alone)
     bases, evidence = zip(*map(tried, parts), strict=True)
     soft = own.soft_labels(features, FINAL, target)[:, 0] if own else None
     kinds = screening.choose_kinds(

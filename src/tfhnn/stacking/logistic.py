@@ -56,7 +56,7 @@ class TableLogistic(Logistic):
     """For many columns that repeat each other, and rows that err together."""
 
     complements = True
-    penalties = np.array([0.3, 5, 50, 500])
+    penalties = np.array([0.3, 10, 150, 2000])
 
     @classmethod
     def suits(cls, target: Target, width: int) -> bool:

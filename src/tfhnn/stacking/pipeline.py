@@ -6,13 +6,15 @@ from typing import Self
 
 import numpy as np
 
+from tfhnn import thresholds
 from tfhnn._typing import Dense
 from tfhnn.features.messages import Messages
 from tfhnn.features.node_features import Features, Featuriser, NodeFeatures
+from tfhnn.features.recency import arrivals
 from tfhnn.features.target_features import Scores, TargetFeature, label_spreading
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.model_selection.folds import FINAL, Labels, Splitter
-from tfhnn.model_selection.splitters import StratifiedSplitter
+from tfhnn.model_selection.splitters import ForwardSplitter, StratifiedSplitter
 from tfhnn.persistence.state import stored
 from tfhnn.stacking.context import Context
 from tfhnn.stacking.learner import BaseModel, Learner, LearnerTable
@@ -36,6 +38,21 @@ class Recipe:
     scarce_features: Sequence[TargetFeature] = ()
     context_learners: Sequence[type[Learner]] = ()
     splitter: Splitter = field(default_factory=StratifiedSplitter)
+
+    def splitter_for(self, hg: Hypergraph, labels: Labels) -> Splitter:
+        """With times, the newest labelled nodes stand in for those that arrive after them."""
+        if hg.times is None or len(labels) < thresholds.FORWARD_LABELS:
+            return self.splitter
+        times = arrivals(hg)
+        ours, others = np.sort(times[labels.rows]), np.delete(times, labels.rows)
+        ours, others = ours[ours < np.inf], others[others < np.inf]
+        held = min(len(ours) // 4, thresholds.HELD_OUT_ROWS)
+        if not held or 2 * np.searchsorted(ours, start := ours[-held]) < len(ours):
+            return self.splitter
+        if np.count_nonzero(others < start) > 0.4 * len(others):
+            return self.splitter
+        times[times == np.inf] = -np.inf  # a node in no hyperedge is not known to be new
+        return ForwardSplitter(times, np.array([start]), 0, "the nodes that arrived last")
 
     def passed(self, messages: Messages, scarce: bool) -> Scores:
         for feature in (*self.target_features, *(self.scarce_features if scarce else ())):
@@ -85,6 +102,7 @@ class Pipeline:
     def settings(self) -> dict[str, object]:
         models = [*(self.own.models if self.own else ()), *self.graph.models]
         chosen = vars(self.featuriser.propagation) if self.featuriser.propagation else {}
+        chosen = chosen | ({"half_life": life} if (life := self.featuriser.half_life) else {})
         names = [
             *(model.name for model in models),
             *(self.context.learners if self.context else ()),

@@ -19,9 +19,10 @@ from tfhnn.model_selection.folds import Labels
 from tfhnn.persistence.state import State
 from tfhnn.preprocessing.tables import is_table
 from tfhnn.tables.featuriser import TableFeaturiser
-from tfhnn.tables.fitting import Prepared, Roles, prepare, without_labels
+from tfhnn.tables.fitting import Prepared, Roles, prepare
 from tfhnn.tables.history import History
 from tfhnn.tables.inputs import frame_of, frames_of, labels_of
+from tfhnn.tables.leaks import without_labels
 from tfhnn.targets.base import Target
 
 Tables = Mapping[str, Table] | None
@@ -79,7 +80,7 @@ class TableEstimator(Estimator):
         title = str(known.title or "label") if len(labels) else None
         columns = tuple(frame.columns) if is_table(X) else frame.width
         roles = Roles(self.groups, self.time, self.label_delay, self.list_separator)
-        frame = without_labels(frame, known, roles)
+        frame = without_labels(frame, known, self.groups)
         del known
         prepared = prepare(frame, frames_of(related), labels, title, roles, rng)
         state = self._fit(prepared, labels, rng)

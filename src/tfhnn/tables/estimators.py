@@ -45,6 +45,7 @@ class TableClassifier(ClassifierMixin, StackedTableEstimator):
 
     Examples
     --------
+    >>> import polars as pl
     >>> rows = pl.DataFrame({"device": ["a", "b", "c", "d"] * 20})
     >>> model = TableClassifier(groups=["device"]).fit(rows, ["ok", "ok", "fraud", "ok"] * 20)
     >>> model.predict(pl.DataFrame({"device": ["c", "a"]})).tolist()
@@ -63,7 +64,7 @@ class TableClassifier(ClassifierMixin, StackedTableEstimator):
 
     def predict_proba(self, X: Table, related: Tables = None) -> Doubles:
         """Probabilities of shape (n_rows, n_classes), by `classes_`. See `predict`."""
-        proba = self._predictions(X, related).astype(np.float64)
+        proba = self.infer(X, related).astype(np.float64)
         return proba / proba.sum(1, keepdims=True) if isinstance(self.target_, Classes) else proba
 
     def predict(self, X: Table, related: Tables = None) -> np.ndarray:
@@ -72,7 +73,7 @@ class TableClassifier(ClassifierMixin, StackedTableEstimator):
         A table in `related` replaces the one of that name for this call. If it is dated and
         starts where that one ends, it is added to it.
         """
-        predictions = self._predictions(X, related)
+        predictions = self.infer(X, related)
         return self.target_.decode(predictions)
 
     def predict_set(self, X: Table, related: Tables = None, *, coverage: float = 0.9) -> Mask:
@@ -100,6 +101,7 @@ class TableRegressor(RegressorMixin, StackedTableEstimator):
 
     Examples
     --------
+    >>> import polars as pl
     >>> rows = pl.DataFrame({"shop": ["a", "b"] * 50})
     >>> model = TableRegressor(groups=["shop"]).fit(rows, [10, 50] * 50)
     >>> model.predict(pl.DataFrame({"shop": ["b", "a"]})).round(-1).tolist()
@@ -119,16 +121,15 @@ class TableRegressor(RegressorMixin, StackedTableEstimator):
         loss: str = "squared",
         random_state: int | None = 0,
     ) -> None:
-        options = {"time": time, "label_delay": label_delay, "list_separator": list_separator}
-        super().__init__(groups, **options, random_state=random_state)
-        self.loss = loss
+        super().__init__(groups, time=time, label_delay=label_delay, random_state=random_state)
+        self.list_separator, self.loss = list_separator, loss
 
     def _target_for(self, values: Sequence[object]) -> type[Target]:
         return numbers_for(self.loss)
 
     def predict(self, X: Table, related: Tables = None) -> Doubles:
         """The number of each new row. See `TableClassifier.predict`."""
-        predictions = self._predictions(X, related)
+        predictions = self.infer(X, related)
         return self.target_.decode(predictions)
 
     def predict_interval(

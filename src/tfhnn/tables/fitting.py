@@ -1,6 +1,5 @@
 """From a table and its labels to a history, and to the features of the rows to learn from."""
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,12 +8,12 @@ import polars as pl
 from numpy.random import Generator
 
 from tfhnn import thresholds
-from tfhnn.exceptions import DataWarning, InputError
+from tfhnn._typing import Indices
+from tfhnn.exceptions import InputError
 from tfhnn.features.neighbourhood import telling_columns
 from tfhnn.io.options import Names
 from tfhnn.model_selection.folds import Labels
 from tfhnn.preprocessing.encoder import FeatureEncoder
-from tfhnn.preprocessing.labels import Known, label_columns
 from tfhnn.tables import joins
 from tfhnn.tables.guessing import date_columns, likely_groups
 from tfhnn.tables.history import History, label_values, outputs_of
@@ -22,7 +21,7 @@ from tfhnn.tables.inputs import column_named, kinds_of
 from tfhnn.tables.intersections import useful_intersections
 from tfhnn.tables.joins import Frames
 from tfhnn.tables.keys import Kind
-from tfhnn.tables.related import Related
+from tfhnn.tables.linking import Main, link
 from tfhnn.tables.rows import Rows, Schema, followed
 from tfhnn.tables.source import Source
 from tfhnn.targets.base import Target
@@ -67,7 +66,7 @@ def prepare(
     if kinds and free.width:
         schema = replace(schema, followed=_telling(free, labels))
     rows = schema.read(frame)
-    linked = Related.fit(related, kinds, times, (frame, schema, rows), roles.list_separator)
+    linked = link(Main(frame, schema, rows, kinds, times, title), related, roles.list_separator)
     rows = linked.routed(rows).beside(label_values(labels, len(rows)))
     if lacking := [name for name in sum(kinds, ()) if name not in rows.keys]:
         raise InputError(
@@ -110,21 +109,6 @@ def output_names(target: Target, title: str) -> list[str]:
     )
 
 
-def without_labels(frame: pl.DataFrame, known: Known, roles: Roles) -> pl.DataFrame:
-    """Less any column that holds the labels."""
-    if not len(known.rows):
-        return frame
-    some = slice(None, None, len(known.rows) // 10_000 + 1)
-    sample = Known(known.rows[some], known.values[some], known.title)
-    leaks = label_columns(frame.to_dict(), np.ones(frame.height, bool), sample)
-    for name in leaks:
-        if repr(name) in repr(roles.groups):
-            raise InputError(f"column {name!r} holds the labels. Leave it out of the groups")
-        message = f"column {name!r} holds the labels, so it is not a feature"
-        warnings.warn(message, DataWarning, stacklevel=4)
-    return frame.drop(leaks)
-
-
 def _delay(schema: Schema, given: object) -> float:
     if given is not None and schema.time is None:
         raise InputError("a label delay needs a time. Name its column with --time-column or time=")
@@ -136,7 +120,7 @@ def _telling(free: pl.DataFrame, labels: Labels) -> FeatureEncoder:
     some = labels[:: len(labels) // 20_000 + 1]
     sample = free[some.rows] if len(some) else free
     every = followed(sample, 0)
-    chosen = np.arange(every.width or 0)[: thresholds.FOLLOWED_COLUMNS]
+    chosen: Indices = np.arange(every.width or 0)[: thresholds.FOLLOWED_COLUMNS]
     if len(some):
         values = Schema(None, (), every).values(sample).toarray()
         chosen = telling_columns(values, some.encoded, thresholds.FOLLOWED_COLUMNS)

@@ -27,6 +27,7 @@ from tfhnn.targets.base import Target
 from tfhnn.targets.families import Multinomial
 
 SMOOTHING = 3.0  # rows' worth of the prior in a mean of labels
+RARE = 0.1
 
 
 class Block(NamedTuple):
@@ -86,34 +87,59 @@ class History:
 
         They are `among` its own rows, or new.
         """
-        own = self.own
-        seen = own.before(as_of)
+        own, seen = self.own, self.own.before(as_of)
         labelled = np.minimum(seen, arrived(own.rows.times, rows.times, self.delay))
-        jobs = [partial(self._from_own, kind, rows, seen, labelled, among) for kind in own.kinds]
-        for name, source in self.related.sources.items():
-            jobs += [partial(self._from_related, name, kind, rows) for kind in source.kinds]
-        with threaded_map(threads_for(200 * len(rows) * len(jobs))) as spread:
-            yield from chain.from_iterable(spread(lambda job: list(job()), jobs))
+        with threaded_map(threads_for(200 * len(rows) * len(own.kinds))) as spread:
+            queries = dict(
+                zip(own.kinds, spread(partial(own.asked, asking=rows), own.kinds), strict=True)
+            )
+            jobs = [
+                self._labels(kind, query, labelled) for kind, query in queries.items() if self.title
+            ]
+            jobs += [
+                self._own_columns(kind, queries[kind], seen) for kind in own.kinds[: self.n_named]
+            ]
+            jobs += [] if own.time else [self._sizes(queries, rows, among)]
+            for name, source in self.related.sources.items():
+                jobs += [self._from_related(name, kind, rows) for kind in source.kinds]
+            yield from chain.from_iterable(spread(list, jobs))
 
-    def _from_own(
-        self, kind: Kind, rows: Rows, seen: Indices, labelled: Indices, among: bool
-    ) -> Iterator[Block]:
-        query, names = self.own.asked(kind, rows), self.schema.followed.names or ()
+    def _labels(self, kind: Kind, query: Query, labelled: Indices) -> Iterator[Block]:
+        first, named = self.schema.followed.width or 0, kind in self.own.kinds[: self.n_named]
+        for life, sums, left in query.decays(query.hear(labelled)):
+            weights, totals = np.hsplit(sums[:, first:-1] * left, [1])
+            over = title(kind) + _ending(query, life)
+            names = [f"mean of {name} over {over}" for name in self.outputs]
+            yield Block(names, query.mean(totals, weights, self.prior, SMOOTHING), True)
+        # Of a rare class, a few rows tell next to nothing.
+        if (
+            named
+            and len(self.prior) == 1
+            and 0 < (rate := min(self.prior[0], 1 - self.prior[0])) < RARE
+        ):
+            yield Block(
+                [f"cautious {names[0]}"], query.mean(totals, weights, self.prior, 1 / rate), True
+            )
+
+    def _own_columns(self, kind: Kind, query: Query, seen: Indices) -> Iterator[Block]:
         if len(kind) == 1:
             yield Block([f"number of ids in {title(kind)}"], query.counts)
-        if not self.own.time:  # the size of a group gives no label away, so all its rows count
-            itself = among and (
-                rows.values[:, [len(names)]].toarray()[query.rows, 0] if self.title else 1
-            )
-            others = np.log1p(query.timeline.groups.sizes(query.groups) - itself, dtype=np.float32)
-            yield Block([f"number of rows over {title(kind)}"], query.average(others[:, None]))
-        if self.own.kinds.index(kind) < self.n_named and (names or self.own.time):
+        if (names := self.schema.followed.names or ()) or self.own.time:
             yield from _columns(query, seen, title(kind), "rows", names, bool(self.own.time))
-        for life, sums, left in query.decays(query.hear(labelled)):
-            sums = sums[:, len(names) : -1] * left
-            over = title(kind) + _ending(query, life)
-            means = query.mean(sums[:, 1:], sums[:, :1], self.prior, SMOOTHING)
-            yield Block([f"mean of {name} over {over}" for name in self.outputs], means, True)
+
+    def _sizes(self, queries: dict[Kind, Query], rows: Rows, among: bool) -> Iterator[Block]:
+        """With no time. The size of a group gives no label away, so all its other rows count."""
+        inside, logs = np.full(len(rows), among, np.float32), {}
+        if among and self.title:
+            inside = rows.values[:, [self.schema.followed.width]].toarray()[:, 0]
+        for kind, query in queries.items():
+            others = query.timeline.groups.sizes(query.groups) - inside[query.rows]
+            logs[kind] = query.average(np.log1p(others, dtype=np.float32)[:, None])
+            yield Block([f"number of rows over {title(kind)}"], logs[kind])
+            if parts := [(name,) for name in kind if len(kind) > 1 and (name,) in logs]:
+                finest = max(parts, key=lambda part: len(queries[part].timeline.groups.keys))
+                name = f"share of {title(kind)} in the rows over {title(finest)}"
+                yield Block([name], logs[kind] - logs[finest])
 
     def _from_related(self, name: str, kind: Kind, rows: Rows) -> Iterator[Block]:
         source = self.related.sources[name]
@@ -154,7 +180,7 @@ def _columns(
             yield Block(
                 [f"number of {table} over {over}"], np.log1p(query.total(sums[:, -1:] * left))
             )
-        means = query.mean(sums[:, :width], sums[:, -1:], source.means[:width], 1e-3)
+        means = query.mean(sums[:, :width], sums[:, -1:], source.means[:width], 1e-6)
         yield Block([f"mean of {name} over {over}" for name in names], means)
 
 

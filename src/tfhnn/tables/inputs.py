@@ -1,6 +1,6 @@
 """Checking what is given to a table model, by scikit-learn's conventions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 from numbers import Integral
 from typing import Any
@@ -15,6 +15,14 @@ from tfhnn.preprocessing import names
 from tfhnn.preprocessing.labels import Known, plain_labels
 from tfhnn.preprocessing.tables import as_frame, is_pandas, is_table
 from tfhnn.tables.keys import Kind
+
+
+class NamedLabels(list[Any]):
+    """Labels with a `name`, as a Series has."""
+
+    def __init__(self, labels: Iterable[Any], name: str | None) -> None:
+        super().__init__(labels)
+        self.name = name
 
 
 def frame_of(X: Any) -> pl.DataFrame:
@@ -53,12 +61,12 @@ def labels_of(y: Any, X: Any, n_rows: int) -> Known:
         raise InputError("the model requires y to be passed, but the target y is None")
     if isinstance(y, str):
         raise InputError(f"give the labels themselves, such as rows[{y!r}], and not their name")
-    if is_pandas(y) and is_pandas(X) and not y.index.equals(X.index):
-        if y.index.sort_values().equals(X.index.sort_values()):
-            raise InputError(
-                "the labels have the rows' index in another order. Give y.loc[rows.index], or "
-                "y.to_numpy() to pair them by position"
-            )
+    unaligned = is_pandas(y) and is_pandas(X) and not y.index.equals(X.index)
+    if unaligned and len(y) == len(X) and y.index.isin(X.index).all():
+        raise InputError(
+            "the labels have the rows' index in another order. Give y.loc[rows.index], or "
+            "y.to_numpy() to pair them by position"
+        )
     if is_pandas(y) and y.ndim == 1:
         plain = isinstance(y.dtype, np.dtype) and y.dtype.kind in "biuf"
         y = y.to_numpy() if plain else y.astype(object).where(y.notna(), None).tolist()

@@ -60,9 +60,8 @@ def useful_intersections(rows: Rows, kinds: Sequence[Kind], delay: float) -> lis
     judged = rows[-max(CELLS // (rows.values.shape[1] + 1), 2000) :]
     trial, Y = Trial(rows, arrived(rows.times, judged.times, delay)), judged.values.toarray()
     with threaded_map(threads_for(1000 * len(rows))) as spread:
-        tried = dict(
-            zip(singles := [(name,) for name in names], spread(trial, singles), strict=True)
-        )
+        singles: list[Kind] = [(name,) for name in names]
+        tried = dict(zip(singles, spread(trial, singles), strict=True))
         expected = _explained(Y, list(tried.values()))
 
         def add(candidates: list[Kind]) -> dict[Kind, Dense]:
@@ -105,7 +104,8 @@ def _forward_selection(candidates: dict[Kind, Dense], residuals: Dense) -> list[
     kinds, X = list(candidates), np.stack([values.ravel() for values in candidates.values()])
     residuals = (residuals - residuals.mean(0)).ravel()
     errors = np.sqrt(np.square(X) @ np.square(residuals)) + 1e-9
-    left, chosen = X @ residuals / errors > thresholds.INTERSECTION_MARGIN, []
+    left = X @ residuals / errors > thresholds.INTERSECTION_MARGIN
+    chosen: list[Kind] = []
     while left.any() and len(chosen) < thresholds.INTERSECTIONS:
         best = np.where(left, (products := X @ residuals) / errors, -np.inf).argmax()
         residuals = residuals - STEP * products[best] / (X[best] @ X[best]) * X[best]

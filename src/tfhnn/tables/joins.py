@@ -14,6 +14,7 @@ from tfhnn.tables.rows import Rows
 from tfhnn.tables.times import TimeColumn
 
 Frames = Mapping[str, pl.DataFrame]
+Given = tuple[pl.DataFrame, Rows]  # a table's cells, and the same as rows
 
 
 @contextmanager
@@ -57,17 +58,20 @@ def _lists_all_of(parent: pl.Series, child: pl.Series) -> bool:
     return not parent.is_duplicated().any() and 2 * child.is_in(parent.implode()).sum() > len(child)
 
 
-def check_overlap(key: str, tables: Sequence[tuple[pl.DataFrame, Rows]]) -> None:
-    """The first table must share an id with some other."""
-    (frame, rows), *others = tables
-    ours = pl.Series(memberships(rows.keys, (key,)).keys).unique().implode()
-    theirs = (pl.Series(memberships(rows.keys, (key,)).keys) for _, rows in others)
-    if others and not any(ids.is_in(ours).any() for ids in theirs):
-        here, there = (examples(f[key].drop_nulls().head(4)) for f in (frame, others[0][0]))
-        raise InputError(
-            f"none of the ids in column {key!r}, such as {here}, is in another table, where they "
-            f"look like {there}. Spell them alike"
-        )
+def check_overlap(table: Given, others: Sequence[Given]) -> None:
+    """Each column of ids that other tables have too must share an id with one of them."""
+
+    def ids(given: Given, key: str) -> pl.Series:
+        return pl.Series(memberships(given[1].keys, (key,)).keys)
+
+    for key in table[1].keys.columns:
+        ours, sharing = ids(table, key).implode(), [one for one in others if key in one[1].keys]
+        if sharing and not any(ids(other, key).is_in(ours).any() for other in sharing):
+            here, there = (examples(f[key].drop_nulls().head(4)) for f, _ in (table, sharing[0]))
+            raise InputError(
+                f"none of the ids in column {key!r}, such as {here}, is in another table, where "
+                f"they look like {there}. Spell them alike"
+            )
 
 
 def check_undated(frame: pl.DataFrame, rows: Rows, main: Rows, time: TimeColumn) -> None:
@@ -80,7 +84,7 @@ def check_undated(frame: pl.DataFrame, rows: Rows, main: Rows, time: TimeColumn)
             places, ids = memberships(main.keys, (key,))
             ours = pl.DataFrame({key: ids, "\0ours": main.times[places]})
             later, now = ours.join(dates, on=key).select("\0", "\0ours").drop_nans().to_numpy().T
-            events |= np.count_nonzero(later > now) > 0.2 * len(now)
+            events |= bool(np.count_nonzero(later > now) > 0.2 * len(now))
         if events:
             raise InputError(
                 f"it has dates in {column.name!r}, but no column {time.name!r}, so its rows would "

@@ -47,7 +47,9 @@ class KeyColumn:
             lists = lists_unasked(text) or Lists()
         ids = _text(_items(lists.split(some := spread(text))))
         counts = ids.drop_nulls().alias("id").value_counts().sort("id")
-        least = max(thresholds.COMMON_KEY * len(some), 20)
+        # Means of labels serve a single id better than a column does, since they can be updated.
+        share = thresholds.COMMON_KEY * (1 if len(ids) > len(some) else 5)
+        least = max(share * len(some), 20)
         common = counts.filter(pl.col("count").is_between(least, len(some) - least))["id"]
         return cls(column.name, lists, _sort(_items(column)), tuple(common))
 
@@ -74,7 +76,9 @@ class KeyColumn:
         """A column for each common id."""
         marks = np.zeros((keys.height, len(self.common)), np.float32)
         rows, found = memberships(keys, (self.name,))
-        for column, key in zip(marks.T, _hashed(pl.Series(self.common, dtype=str)), strict=True):
+        for column, key in zip(
+            marks.T, _hashed(pl.Series(self.common, dtype=pl.String)), strict=True
+        ):
             column[rows[found == key]] = 1
         return marks
 

@@ -77,7 +77,7 @@ class OwnColumns:
         for name in self.measures:
             parts = columns.pop(name).cast(pl.String).str.extract_groups(MEASURE).struct
             columns |= {name: parts["amount"].cast(pl.Float64), f"unit of {name}": parts["unit"]}
-        made, now = {}, 0.0
+        made, now = {}, np.zeros(1)
         if schema.time and schema.time.sort != NUMBERS:
             made[f"weekday of {schema.time.name}"] = ((now := rows.times) // DAY + 3) % 7
             made[f"hour of {schema.time.name}"] = now % DAY // HOUR

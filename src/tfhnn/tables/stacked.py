@@ -31,8 +31,8 @@ from tfhnn.tables.keys import title
 from tfhnn.targets.base import Target
 from tfhnn.targets.summary import Summary
 
-TREE_SHARE = 0.7  # of the meta-learner's weight, before any evidence
-FIRMNESS = 0.5  # rows that share ids err together, so they prove less than their number suggests
+TREE_SHARE = 0.75  # of the meta-learner's weight, before any evidence
+FIRMNESS = 1.5  # rows that share ids err together, so they prove less than their number suggests
 
 
 class StackedTableEstimator(TableEstimator):
@@ -70,7 +70,7 @@ class StackedTableEstimator(TableEstimator):
             summary = replace(summary, features_only=target.score(held.y, alone))
         if len(labels) < count:
             skipped["labels"] = f"learners read {len(labels):,} of them, and the history holds all"
-        skipped |= dict.fromkeys(history.related.unused, "all its rows are later than the labels")
+        skipped |= {f"the table {name}": why for name, why in history.related.unused.items()}
         if caveat := plan.caveat or _caveat(prepared.dates):
             skipped["a test on later rows"] = caveat
             warnings.warn(caveat, FutureEstimateWarning, stacklevel=4)
@@ -80,7 +80,8 @@ class StackedTableEstimator(TableEstimator):
             "summary": replace(summary, skipped=skipped),
         }
 
-    def _predictions(self, X: Table, related: Tables) -> Dense:
+    def infer(self, X: Table, related: Tables = None) -> Dense:
+        """Each new row's predictions, as the target encodes them."""
         blocks, target = self._described(X, related), self.target_
         found = [np.empty((0, target.width), np.float32)]
         for features, means in blocks:
@@ -109,9 +110,13 @@ def _stacked(
     chosen = Selection(folds, rng, whole=True).fit(learners, features)
     trees = [m.name for m in chosen.models if isinstance(m.learners[0], TableBoosting)]
     smooth = [m.name for m in chosen.models if m.feature != "words" and m.name not in trees]
-    priors = {name: (1 - TREE_SHARE * len(trees)) / len(smooth) for name in smooth}
-    priors |= dict.fromkeys(trees, TREE_SHARE)
-    firmness = FIRMNESS * (bool(trees) and not passed)
+    # The last smooth learner was kept for doing about as well as those before it.
+    priors = dict.fromkeys(smooth[-1:], 1 - TREE_SHARE * len(trees)) | dict.fromkeys(
+        trees, TREE_SHARE
+    )
+    # The less is left to chance, the more the held-out labels prove.
+    unexplained = min(map(folds.loss, chosen.scores.values()), default=0) / folds.loss(np.zeros(1))
+    firmness = FIRMNESS * min(unexplained, 1) ** 2 * (bool(trees) and not passed)
     meta, predictions = MetaLearner.fit(chosen.scores | passed, priors, folds, None, True, firmness)
     return Stack(chosen.models, meta).final(), predictions, chosen.skipped
 
@@ -126,7 +131,9 @@ def _settings(history: History, stack: Stack) -> State:
     settings = {
         "groups": " + ".join(map(title, named)) or "none",
         "intersections": " + ".join(map(title, found[:3])) + more,
-        "related": " + ".join(history.related.sources),
+        "related": " + ".join(
+            name for name in history.related.sources if name not in history.related.unused
+        ),
     }
     if time := history.schema.time:
         settings |= {"time": time.name, "label_delay": time.spell(history.delay)}

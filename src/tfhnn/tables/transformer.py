@@ -40,10 +40,11 @@ class GroupFeatures(TransformerMixin, TableEstimator):
 
     Examples
     --------
+    >>> import polars as pl
     >>> rows = pl.DataFrame({"shop": ["a", "b"] * 5, "price": range(10)})
     >>> features = GroupFeatures(groups=["shop"]).fit(rows, [0, 1] * 5)
     >>> features.get_feature_names_out().tolist()
-    ['price', 'mean of price over shop', 'mean of label=1 over shop']
+    ['price', 'mean of label=1 over shop', 'mean of price over shop']
     """
 
     def fit(self, X: Table, y: ArrayLike | None = None, related: Tables = None) -> Self:  # type: ignore[override]
@@ -106,7 +107,8 @@ class GroupFeatures(TransformerMixin, TableEstimator):
         check_available(4 * n_rows * shape[1], what, "Transform some rows at a time")
         matrix, start = np.empty(shape, np.float32), 0
         for features, _ in blocks:
-            matrix[start : (start := start + len(features["all"]))] = features["all"]
+            block = features.sample("all", slice(None))
+            matrix[start : (start := start + len(block))] = block
         return matrix
 
     def __sklearn_tags__(self) -> Tags:

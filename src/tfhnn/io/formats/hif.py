@@ -153,20 +153,22 @@ def to_hif(hg: Hypergraph, attributes: Mapping[Any, Mapping[str, Any]]) -> dict[
     if hg.member_weights is not None:
         for record, weight in zip(incidences, hg.member_weights.tolist(), strict=True):
             record["weight"] = weight
+    times = repeat(None) if hg.times is None else hg.times.tolist()
     return {
         "network-type": "undirected",
         "nodes": [
             {"node": name, **({"attrs": _plain(attributes[node])} if attributes.get(node) else {})}
             for node, name in zip(hg.nodes, nodes, strict=True)
         ],
-        "edges": list(map(_edge, edges, hg.weights.tolist(), hg.kinds or repeat(None))),
+        "edges": list(map(_edge, edges, hg.weights.tolist(), hg.kinds or repeat(None), times)),
         "incidences": incidences,
     }
 
 
-def _edge(name: Hashable, weight: float, kind: str | None) -> dict[str, Any]:
+def _edge(name: Hashable, weight: float, kind: str | None, time: float | None) -> dict[str, Any]:
     weighed = {} if weight == 1 else {"weight": weight}
-    attrs = weighed | ({} if kind is None else {"kind": kind})  # XGI reads only this weight
+    attrs = {key: value for key, value in (("kind", kind), ("time", time)) if value is not None}
+    attrs = weighed | attrs  # XGI reads only this weight
     return {"edge": name, **weighed, **({"attrs": attrs} if attrs else {})}
 
 

@@ -65,8 +65,15 @@ def combined(parts: Mapping[str, Hypergraph]) -> Hypergraph:
         ids += [(name, edge) for edge in hg.hyperedge_ids]
         kinds += hg.kinds or [name] * hg.n_hyperedges
     H, weights = sp.hstack(blocks), np.concatenate([hg.weights for hg in parts.values()])
+    times = [hg.times for hg in parts.values() if hg.times is not None]
     return Hypergraph.from_incidence(
-        H, nodes=nodes, weights=weights, hyperedge_ids=ids, weighted_members=True, kinds=kinds
+        H,
+        nodes=nodes,
+        weights=weights,
+        hyperedge_ids=ids,
+        weighted_members=True,
+        kinds=kinds,
+        times=np.concatenate(times) if times else None,
     )
 
 

@@ -24,6 +24,7 @@ def read_hypergraph(
     group_column: Names = None,
     member_column: Names = None,
     kind_column: str | int | None = None,
+    time_column: str | None = None,
     weight_column: str | int | None = None,
     weighted: bool = True,
     list_separator: Names = None,
@@ -59,6 +60,8 @@ def read_hypergraph(
         group's id is a tuple. Several member columns all hold members. A cell may hold a list.
     kind_column : str or int, optional
         The kind of each group. By default the column or HIF attribute ``kind``. With "", none.
+    time_column : str, optional
+        Gives the hypergraph its `times`, as `read_times` reads them.
     weight_column : str or int, optional
         Weighs groups if it is constant within each, and members if it varies or is named like
         ``quantity``. By default, the columns named ``weight`` and ``quantity``.
@@ -95,11 +98,12 @@ def read_hypergraph(
     >>> read_hypergraph(sales, group_column=["who", "day"], member_column="what").hyperedge_ids
     (('ann', 1), ('ann', 2))
     """
-    said = Options(**{name: value for name, value in locals().items() if name != "source"})
+    options = {name: value for name, value in locals().items() if name in vars(Options())}
 
     def read(one: Source) -> Hypergraph:
         with reading(one) as account:
-            return assemble(membership_rows(one, said, Request(account)))
+            hg = assemble(membership_rows(one, Options(**options), Request(account)))
+        return hg.with_times(read_times(one, time_column, **options)) if time_column else hg
 
     if isinstance(source, list | tuple | Mapping):
         return combined({kind: read(one) for kind, one in by_kind(source).items()})
