@@ -141,8 +141,8 @@ def test_two_classes_are_summarised_by_their_ranking(model):
 
 
 def test_an_update_with_no_time_teaches_a_new_id(model):
-    new = pd.DataFrame({"customer": "newcomer", "device": 101, "amount": ROWS.amount[:30]})
-    updated = pickle.loads(pickle.dumps(model)).update(new, [1] * 30)
+    new = pd.DataFrame({"customer": "newcomer", "device": range(100, 112), "amount": 30})
+    updated = pickle.loads(pickle.dumps(model)).update(new, [1] * 12)
     assert model.predict(new[:1]).tolist() == [0]
     assert updated.predict(new[:1]).tolist() == [1]
 

@@ -29,7 +29,9 @@ def run(args: Namespace) -> None:
     for name, text in texts.items():
         with replacing(folder / name) as scratch:
             scratch.write_bytes(text.encode())
-    baskets, labels, features, output = (str(folder / n) for n in (*texts, "predictions.csv"))
+    baskets, labels, features, output = (
+        str(folder / n) for n in [*texts][:3] + ["predictions.csv"]
+    )
     command = ["classify", baskets, "--labels", labels, "--features", features, "-o", output]
     say(f"Wrote a generated example to {folder}. Running:\n\n  tfhnn {shlex.join(command)}\n")
     classify = build_parser().parse_args(command)
@@ -53,5 +55,29 @@ def _example() -> dict[str, str]:
         "baskets.csv": ["basket,item", *baskets],
         "labels.csv": ["item,label", *labels],
         "features.csv": ["item,price,grams,centimetres", *features],
+        **_orders(),
     }
     return {name: "\n".join(lines) + "\n" for name, lines in tables.items()}
+
+
+def _orders() -> dict[str, list[str]]:
+    """Orders that some customers tend to send back. The last two weeks' outcomes are not in."""
+    import numpy as np
+
+    rng, first = np.random.default_rng(0), np.datetime64("2025-01-01")
+    fickle, fragile = rng.normal(0, 1.2, 150), rng.normal(0, 0.8, 40)
+    orders = []
+    for number, day in enumerate(np.sort(rng.integers(182, size=3000))):
+        customer, product, amount = rng.integers(150), rng.integers(40), rng.lognormal(3, 0.6)
+        risk = fickle[customer] + fragile[product] + amount / 50 - 3
+        returned = "" if 161 <= day < 175 else "yes" if rng.logistic() < risk else "no"
+        cells = f"o{number},{first + day},c{customer},p{product},{amount:.2f},{returned}"
+        orders.append((day, cells))
+    callers = np.sort(rng.choice(150, 600, p=np.exp(fickle) / np.exp(fickle).sum()))
+    calls = [f"{first + rng.integers(182)},c{who},{rng.integers(1, 20)}" for who in callers]
+    header = "order_id,date,customer,product,amount,returned"
+    return {
+        "orders.csv": [header, *(cells for day, cells in orders if day < 175)],
+        "week.csv": [header, *(cells for day, cells in orders if day >= 175)],
+        "calls.csv": ["date,customer,minutes", *sorted(calls)],
+    }

@@ -45,8 +45,8 @@ class TableFeaturiser:
         if not len(varying := np.flatnonzero(np.ptp(X, axis=0) > 1e-5 * np.abs(X).max(0))):
             if own.embedding is None and (with_labels or not history.own.kinds):
                 raise InputError(
-                    "there is nothing to learn from: no column varies, and no id tells rows apart. Add "
-                    "columns, or check the groups"
+                    "there is nothing to learn from: no column varies, and no id tells rows "
+                    "apart. Add columns, or check the groups"
                 )
             return cls(own, None, (), with_labels)
         names = [name for block in blocks for name in block.names]

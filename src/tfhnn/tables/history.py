@@ -90,15 +90,10 @@ class History:
         own, seen = self.own, self.own.before(as_of)
         labelled = np.minimum(seen, arrived(own.rows.times, rows.times, self.delay))
         with threaded_map(threads_for(200 * len(rows) * len(own.kinds))) as spread:
-            queries = dict(
-                zip(own.kinds, spread(partial(own.asked, asking=rows), own.kinds), strict=True)
-            )
-            jobs = [
-                self._labels(kind, query, labelled) for kind, query in queries.items() if self.title
-            ]
-            jobs += [
-                self._own_columns(kind, queries[kind], seen) for kind in own.kinds[: self.n_named]
-            ]
+            asked = spread(partial(own.asked, asking=rows), own.kinds)
+            queries, named = dict(zip(own.kinds, asked, strict=True)), own.kinds[: self.n_named]
+            jobs = [self._labels(kind, queries[kind], labelled) for kind in queries if self.title]
+            jobs += [self._own_columns(kind, queries[kind], seen) for kind in named]
             jobs += [] if own.time else [self._sizes(queries, rows, among)]
             for name, source in self.related.sources.items():
                 jobs += [self._from_related(name, kind, rows) for kind in source.kinds]
