@@ -29,9 +29,8 @@ def run(args: Namespace) -> None:
     for name, text in texts.items():
         with replacing(folder / name) as scratch:
             scratch.write_bytes(text.encode())
-    baskets, labels, features, output = (
-        str(folder / n) for n in [*texts][:3] + ["predictions.csv"]
-    )
+    names = "baskets", "labels", "features", "predictions"
+    baskets, labels, features, output = (str(folder / f"{name}.csv") for name in names)
     command = ["classify", baskets, "--labels", labels, "--features", features, "-o", output]
     say(f"Wrote a generated example to {folder}. Running:\n\n  tfhnn {shlex.join(command)}\n")
     classify = build_parser().parse_args(command)

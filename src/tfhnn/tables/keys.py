@@ -47,9 +47,7 @@ class KeyColumn:
             lists = lists_unasked(text) or Lists()
         ids = _text(_items(lists.split(some := spread(text))))
         counts = ids.drop_nulls().alias("id").value_counts().sort("id")
-        # Means of labels serve a single id better than a column does, since they can be updated.
-        share = thresholds.COMMON_KEY * (1 if len(ids) > len(some) else 5)
-        least = max(share * len(some), 20)
+        least = max(thresholds.COMMON_KEY * len(some), 20)
         common = counts.filter(pl.col("count").is_between(least, len(some) - least))["id"]
         return cls(column.name, lists, _sort(_items(column)), tuple(common))
 
