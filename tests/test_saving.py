@@ -148,7 +148,7 @@ def test_a_saved_link_model_keeps_its_answers_on_its_trees_thresholds(reopen):
 NODES = "target nodes encoder labelled predictions uninformed summary"
 NEURAL = "settings standardiser weights best_epoch n_epochs seconds_to_best seconds"
 SUMMARY = "method settings skipped score baseline features_only rows truth predictions kinds"
-TABLES = "target history featuriser columns"
+TABLES = "target history featuriser columns familiar"
 STATE = {
     "NodeClassifier": f"{NODES} pipeline known hypergraph soft_labels",
     "NodeRegressor": f"{NODES} pipeline known hypergraph soft_labels",
@@ -166,7 +166,7 @@ PARTS = {
     "boosting": "trees width",
     "category_column": "name categories",
     "centroids": "weights bias",
-    "class_summary": f"{SUMMARY} classes positive",
+    "class_summary": f"{SUMMARY} classes positive features_only_auc",
     "classes": "classes prior",
     "context": "inputs learners meta_learner",
     "degree_gate": "mean spread low high",
@@ -205,7 +205,7 @@ PARTS = {
     "rows": "times keys values",
     "scaler": "columns centre scale mean factor basis",
     "schema": "time keys followed",
-    "source": "time rows means span kinds timelines",
+    "source": "time rows means span by_day kinds timelines",
     "stack": "models meta_learner",
     "standardiser": "seed columns mean spread",
     "summary": SUMMARY,

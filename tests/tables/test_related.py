@@ -86,6 +86,22 @@ def test_each_table_may_have_its_own_name_for_the_time():
     assert np.array_equal(model.transform(ROWS, renamed), plain.transform(ROWS))
 
 
+@pytest.mark.parametrize("spell", ["%Y%m%d", "%s"])
+def test_dates_as_numbers_do_not_pass_for_facts(spell):
+    refunds = PAID.assign(refund_date=PAID.date.dt.strftime(spell).astype(int)).drop(columns="date")
+    with pytest.raises(InputError, match="dates in 'refund_date'"):
+        GroupFeatures(["customer"], time="date").fit(ROWS, Y, {"refunds": refunds})
+
+
+def test_new_rows_of_a_lookup_table_leave_the_others():
+    facts = pd.DataFrame({"user_id": range(300), "size": range(300)})
+    model = GroupFeatures(["user_id"], time="date").fit(USERS, None, {"facts": facts[:200]})
+    heard = unscaled(model, USERS, {"facts": facts[150:].assign(size=-1)})
+    assert np.allclose(
+        heard["mean of facts.size over user_id"], [*range(150), *[-1] * 150], atol=0.01
+    )
+
+
 def test_a_lookup_table_may_have_dates_from_the_past_only():
     born = pd.DataFrame({"user_id": range(300), "day": START - 900 * DAY, "size": range(300)})
     model = GroupFeatures(["user_id"], time="date").fit(USERS, None, {"facts": born})
@@ -99,7 +115,8 @@ def test_an_undated_table_does_not_give_the_labels_away():
         pd.DataFrame({"order_id": range(1500), "amount": ROWS.amount}),
         pd.Series(Y, name="bad"),
     )
-    model = TableClassifier([]).fit(rows, y, {"copy": rows.assign(bad=Y)})
+    with pytest.warns(DataWarning, match="holds the labels"):
+        model = TableClassifier([]).fit(rows, y, {"copy": rows.assign(bad=Y)})
     assert model.summary_.auc < 0.6
 
 

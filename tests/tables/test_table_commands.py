@@ -69,7 +69,7 @@ def test_the_weekly_routine(run):
     first, new = (pd.read_csv(path)["probability of no"] for path in ("out.csv", "new.csv"))
     assert np.allclose(first[week], new, atol=2e-6)
     ROWS.assign(fraud=np.array(["no", "yes"])[Y])[week].to_csv("done.csv", index=False)
-    grown = f"to {(OLD | week).sum():,} rows"
+    grown = f"has {(OLD | week).sum():,} rows"
     assert grown in run("update m week.csv --no-labels")
     assert grown in run("update m done.csv")
     expected = tfhnn.load("m").predict_proba(ROWS)[:, 1]

@@ -111,6 +111,13 @@ def test_names_with_commas_are_not_split():
     assert unscaled(GroupFeatures(["author"]).fit(rows), rows)["number of ids in author"].max() == 1
 
 
+def test_bars_split_even_where_each_item_keeps_its_place():
+    rows = pd.DataFrame({"pair": ROWS.customer + "|d" + ROWS.device.astype(str)})
+    model = TableClassifier(["pair"]).fit(rows, np.where(rows.index < 1400, Y.astype(str), ""))
+    assert model.classes_.tolist() == ["0", "1"]
+    assert (model.summary_.settings["groups"], model.summary_.auc > 0.8) == ("pair (split)", True)
+
+
 def test_an_intersection_is_found_where_no_column_tells_alone():
     rng = np.random.default_rng(0)
     rows = pd.DataFrame(rng.integers(20, size=(5000, 4)), columns=[*"abcd"])
@@ -136,6 +143,7 @@ def test_two_classes_are_summarised_by_their_ranking(model):
     assert summary.precision_at(0.1) == pytest.approx(
         truth[np.argsort(-risk)[:50]].mean(), abs=0.02
     )
+    assert summary.features_only_auc < summary.auc
     assert summary.about(0).average_precision > summary.average_precision
     assert f"are 1, against {truth.mean():.1%} by chance" in str(summary)
 

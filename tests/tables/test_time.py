@@ -121,13 +121,78 @@ def test_the_weekly_routine_equals_one_update(model, tmp_path):
     assert not np.allclose(after, before)
 
 
-def test_a_related_table_may_come_whole_or_as_its_new_rows():
-    old = PAID.date < START + 120 * DAY
-    model = TableClassifier(**OPTIONS).fit(ROWS[EARLY], Y[EARLY], related={"paid": PAID[old]})
-    whole, added = (model.predict_proba(ROWS, {"paid": paid}) for paid in (PAID, PAID[~old]))
-    assert np.array_equal(whole, added)
-    with pytest.warns(DataWarning, match="replaces the fit's"):
-        model.predict(ROWS, {"paid": PAID[PAID.date > START]})
+def test_a_related_table_may_come_whole_or_in_any_parts():
+    day = (PAID.date - START).dt.days
+    model = TableClassifier(["customer"], time="date").fit(
+        ROWS[EARLY], Y[EARLY], {"paid": PAID[day < 120]}
+    )
+    whole = model.predict_proba(ROWS, {"paid": PAID})
+    late = day.between(60, 100) & (PAID.index % 50 == 0)
+    for parts in (
+        [day >= 120],
+        [day.between(120, 150), day < -99, day >= 140, day.between(120, 150)],
+        [
+            day.between(120, 150) | (day == 151) & (PAID.index % 2 == 0),
+            (day > 151) | (day == 151) & (PAID.index % 2 == 1),
+        ],
+        [late | (day >= 120)],
+    ):
+        updated = copy.copy(model)
+        for part in parts:
+            updated.update(ROWS[:0], related={"paid": PAID[part]})
+        assert np.allclose(updated.predict_proba(ROWS), whole, atol=1e-4)
+    corrected = PAID.assign(late=PAID.late + 1)
+    assert len(
+        model.update(ROWS[:0], related={"paid": corrected}).history_.related.sources["paid"].rows
+    ) == len(PAID)
+
+
+def test_a_late_label_finds_its_row_though_a_number_was_corrected(model):
+    model.update(ROWS[~EARLY]).update(ROWS[~EARLY].assign(amount=1.0), Y[~EARLY])
+    assert len(model.history_.own.rows) == len(ROWS)
+
+
+def test_a_copy_of_the_labels_in_a_related_table_does_not_beat_the_delay():
+    first, _ = orders(600, customers=10**6)
+    rows = pd.concat([first, first.assign(date=first.date + 3 * DAY)], ignore_index=True)
+    y = np.tile(np.random.default_rng(0).integers(2, size=600), 2)
+    with pytest.warns(DataWarning, match="'outcome' holds the labels"):
+        model = TableClassifier(["customer"], time="date", label_delay="20d").fit(
+            rows, y, {"all": rows.assign(outcome=y)}
+        )
+    assert model.summary_.auc < 0.6
+
+
+def test_a_day_with_no_clock_is_not_heard_on_that_day():
+    events = pd.DataFrame({"customer": ROWS.customer, "date": ROWS.date, "n": Y})
+    model = GroupFeatures(["customer"], time="date").fit(ROWS, None, {"events": events})
+    midnight, morning = (
+        unscaled(model, ROWS.assign(date=ROWS.date + h * DAY / 24)) for h in (0, 9)
+    )
+    assert np.array_equal(
+        *(heard["mean of events.n over customer"] for heard in (midnight, morning))
+    )
+
+
+def test_a_long_delay_does_not_hide_a_good_model():
+    rows, y = orders(4000)
+    with pytest.warns(DataWarning, match="may be too high"):
+        assert (
+            TableClassifier(["customer"], time="date", label_delay="70d")
+            .fit(rows.assign(customer=rows.customer + rows.device.mod(3).astype(str)), y)
+            .summary_.auc
+            > 0.75
+        )
+
+
+def test_strange_ids_and_stale_tables_are_noticed(fitted):
+    later = ROWS[~EARLY]
+    with warnings.catch_warnings(action="error"):
+        fitted.predict(later)
+    with pytest.warns(DataWarning, match="column 'customer' for 0% of these rows"):
+        fitted.predict(later.assign(customer=later.customer.str.upper()))
+    with pytest.warns(DataWarning, match="'paid' ends at 2024-09"):
+        fitted.predict(later.assign(date=later.date + 300 * DAY))
 
 
 def test_scoring_builds_no_index(model, monkeypatch, tmp_path):
@@ -159,6 +224,8 @@ def features(dates, **options):
         lambda d: d.dt.strftime("%Y%m%d").astype(int),
         lambda d: d.dt.strftime("%Y-%m-%d").astype("category"),
         lambda d: d.dt.date,
+        lambda d: d.dt.to_period("D"),
+        lambda d: d.dt.strftime("%Y%m%d"),
         lambda d: d.astype("datetime64[s]"),
         lambda d: d.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"),
         lambda d: [

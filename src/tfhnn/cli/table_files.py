@@ -18,6 +18,7 @@ from tfhnn.io.formats.grid import ROW
 from tfhnn.io.options import COLUMN_OPTIONS, Options, as_texts
 from tfhnn.io.reading import Reading, reading
 from tfhnn.preprocessing import names
+from tfhnn.tables.joins import naming
 from tfhnn.tables.keys import is_id
 from tfhnn.tables.times import TimeColumn
 
@@ -81,7 +82,7 @@ def read_related(
         if name in tables:
             raise InputError(f"two related tables go by {name!r}. Give each as --related NAME=FILE")
         if sheet is None or not known or name in known:
-            with reading(path) as account, files.curable_by(_CURES, _OTHERWISE):
+            with reading(path) as account, naming(name), files.curable_by(_CURES, _OTHERWISE):
                 table = RowTable.read(path, replace(shared, sheet=sheet), account, [])
                 ignored = {*map(names.spelling, args.ignore_related or ())}
                 kept = [column for column in table.columns if names.spelling(column) not in ignored]

@@ -28,6 +28,6 @@ def run(args: Namespace) -> None:
     if not isinstance(model := tfhnn.load(args.saved), TableEstimator):
         raise InputError(f"{args.saved} holds a {type(model).__name__}. Give a table's model")
     table, related = tables.read_for(model, args, needed=not args.no_labels)
-    before = len(model.history_.own.rows)
     model.update(table.rows, table.labels, related).save(args.save or args.saved)
-    say(f"The history grew from {before:,} to {len(model.history_.own.rows):,} rows.")
+    rows, place = model.history_.own.rows, model.history_.schema.followed.width
+    say(f"The history now has {len(rows):,} rows, and {rows.values[:, [place]].nnz:,} labels.")

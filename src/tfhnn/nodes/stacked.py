@@ -70,7 +70,7 @@ class StackedEstimator(NodeEstimator):
         if soft is None:
             return summary
         alone = np.r_[fit.features_only, soft[extra.rows]]
-        return replace(summary, features_only=extra.target.score(held.y[first:], alone[first:]))
+        return summary.beside(extra.target.score(held.y[first:], alone[first:]), alone[first:])
 
     def _predict(self, hg: Hypergraph, X: Matrix, described: Mask) -> tuple[Dense, Mask]:
         check_same_rows(self.hypergraph_, hg)

@@ -98,6 +98,7 @@ class Migration:
             case "Summary":
                 state |= {"score": float(np.mean(old["proba"].argmax(1) == old["truth"]))}
                 state |= {"skipped": {}, "kinds": {}, "classes": None, "positive": None}
+                state["features_only_auc"] = None
             case "Stack":
                 tag, state = "pipeline", self._pipeline(old, old["features"] or {})
             case "Forest" | "FeatureModel":  # what they become depends on what holds them

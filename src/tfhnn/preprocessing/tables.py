@@ -43,6 +43,8 @@ def _from_pandas(column: Any) -> pl.Series:
     # Polars' own conversion needs PyArrow for text, and pandas users may not have it.
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return pl.Series(column.to_numpy(), nan_to_null=True)
+    if column.dtype.name.startswith("period"):
+        column = column.dt.to_timestamp()
     if column.dtype.kind in "mM":
         zoned = getattr(column.dtype, "tz", None) is not None
         times = (column.dt.tz_convert(None) if zoned else column).to_numpy()

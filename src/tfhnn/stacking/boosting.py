@@ -118,14 +118,19 @@ class TableBoosting(Boosting):
     def fit(cls, X: Block, folds: Folds, rival: Dense | None, rng: Generator) -> list[Self]:
         """With the share of the rounds that suits the held-out labels."""
         grown = super().fit(X, folds, rival, rng)
-        best = folds.loss(held_out_scores(grown, X, folds))
+
+        def loss(learners: list[Self]) -> float:
+            scores = held_out_scores(learners, X, folds)
+            return min(folds.loss(scores), folds.loss(0.7 * scores))  # the meta-learner rescales
+
+        best = loss(grown)
         for _ in range(3):
             halves = {
                 one: replace(one, trees=tuple(t.first(0.5) for t in one.trees)) for one in {*grown}
             }
             shorter = [halves[one] for one in grown]
             if (
-                found := folds.loss(held_out_scores(shorter, X, folds))
+                found := loss(shorter)
             ) > 0.985 * best:  # less may be luck, and the final trees have more rows
                 break
             grown, best = shorter, found

@@ -18,11 +18,12 @@ from tfhnn.io.options import Names
 from tfhnn.model_selection.folds import Labels
 from tfhnn.persistence.state import State
 from tfhnn.preprocessing.tables import is_table
+from tfhnn.tables.drift import usual_familiarity, warn_of_strangers
 from tfhnn.tables.featuriser import TableFeaturiser
 from tfhnn.tables.fitting import Prepared, Roles, prepare
 from tfhnn.tables.history import History
 from tfhnn.tables.inputs import frame_of, frames_of, labels_of
-from tfhnn.tables.leaks import without_labels
+from tfhnn.tables.leaks import sample_of, without_labels
 from tfhnn.targets.base import Target
 
 Tables = Mapping[str, Table] | None
@@ -31,11 +32,12 @@ Tables = Mapping[str, Table] | None
 class TableEstimator(Estimator):
     """Subclasses supply `_target_for` and `_fit`."""
 
-    _state: ClassVar[tuple[str, ...]] = "target", "history", "featuriser", "columns"
+    _state: ClassVar[tuple[str, ...]] = "target", "history", "featuriser", "columns", "familiar"
 
     target_: Target
     history_: History
     featuriser_: TableFeaturiser
+    familiar_: dict[str, float]  # for each column of ids, how often a new row's were known
     columns_: tuple[str, ...] | int  # the names of the fit's columns, or an array's width
 
     def __init__(
@@ -77,13 +79,12 @@ class TableEstimator(Estimator):
         known = labels_of(y, X, frame.height)
         target, encoded = self._encoded(known.values, exact_labels)
         labels = Labels(target, known.rows, encoded)
-        title = str(known.title or "label") if len(labels) else None
         columns = tuple(frame.columns) if is_table(X) else frame.width
         roles = Roles(self.groups, self.time, self.label_delay, self.list_separator)
-        frame = without_labels(frame, known, self.groups)
-        del known
-        prepared = prepare(frame, frames_of(related), labels, title, roles, rng)
+        frame = without_labels(frame, known := sample_of(known), self.groups)
+        prepared = prepare(frame, frames_of(related), labels, known, roles, rng)
         state = self._fit(prepared, labels, rng)
+        state["familiar"] = usual_familiarity(prepared.history, prepared.rows)
         self._set_state(**state, target=target, history=prepared.history, columns=columns)
         return prepared
 
@@ -133,7 +134,8 @@ class TableEstimator(Estimator):
         """The features of new rows, a block at a time."""
         frame = self._frame(X)
         history = self._history(related)
-        return self.featuriser_.in_blocks(history, frame, history.read(frame))
+        warn_of_strangers(history, rows := history.read(frame), self.familiar_)
+        return self.featuriser_.in_blocks(history, frame, rows)
 
     @property
     def n_features_in_(self) -> int:

@@ -70,8 +70,8 @@ class TableClassifier(ClassifierMixin, StackedTableEstimator):
     def predict(self, X: Table, related: Tables = None) -> np.ndarray:
         """The label of each new row. None depends on the others, and none joins the history.
 
-        A table in `related` replaces the one of that name for this call. If it is dated and
-        starts where that one ends, it is added to it.
+        A table in `related` is merged, for this call, into the model's of that name. It may be
+        whole, or hold only the latest rows.
         """
         predictions = self.infer(X, related)
         return self.target_.decode(predictions)

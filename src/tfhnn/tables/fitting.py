@@ -14,6 +14,7 @@ from tfhnn.features.neighbourhood import telling_columns
 from tfhnn.io.options import Names
 from tfhnn.model_selection.folds import Labels
 from tfhnn.preprocessing.encoder import FeatureEncoder
+from tfhnn.preprocessing.labels import Known
 from tfhnn.tables import joins
 from tfhnn.tables.guessing import date_columns, likely_groups
 from tfhnn.tables.history import History, label_values, outputs_of
@@ -53,10 +54,12 @@ def prepare(
     frame: pl.DataFrame,
     related: Frames,
     labels: Labels,
-    title: str | None,
+    known: Known,
     roles: Roles,
     rng: Generator,
 ) -> Prepared:
+    """`known` is a sample of the labels as they were given."""
+    title = str(known.title or "label") if len(labels) else None
     related = joins.spelled_alike(frame, related)
     kinds, times = _columns(frame, related, roles)
     keys = [name for name in dict.fromkeys(sum(kinds, ())) if name in frame]
@@ -66,7 +69,11 @@ def prepare(
     if kinds and free.width:
         schema = replace(schema, followed=_telling(free, labels))
     rows = schema.read(frame)
-    linked = link(Main(frame, schema, rows, kinds, times, title), related, roles.list_separator)
+    if empty := [ids.name for ids in rows.keys if not ids.count()]:
+        raise InputError(f"column {empty[0]!r} holds no ids. Leave it out of the groups")
+    linked = link(
+        Main(frame, schema, rows, kinds, times, known, delay), related, roles.list_separator
+    )
     rows = linked.routed(rows).beside(label_values(labels, len(rows)))
     if lacking := [name for name in sum(kinds, ()) if name not in rows.keys]:
         raise InputError(

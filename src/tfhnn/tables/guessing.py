@@ -1,14 +1,17 @@
 """Which columns of a table look like groups, and which like its time."""
 
+import re
+
 import numpy as np
 import polars as pl
 
+from tfhnn._typing import Doubles
 from tfhnn.io.groups.lists import Lists
 from tfhnn.io.groups.memberships import as_ids
 from tfhnn.io.guess.lists import MARKS
 from tfhnn.preprocessing import names
 from tfhnn.tables.keys import is_id
-from tfhnn.tables.times import TimeColumn
+from tfhnn.tables.times import NUMBERS, TimeColumn
 
 ROWS = 100_000
 FEW = 10  # so few values are served as well by a column each
@@ -21,6 +24,20 @@ def likely_groups(frame: pl.DataFrame) -> list[str]:
 
 def date_columns(frame: pl.DataFrame) -> list[str]:
     return [column.name for column in frame.head(ROWS) if TimeColumn.holds_dates(column)]
+
+
+def seconds_in(column: pl.Series, time: TimeColumn) -> Doubles | None:
+    """A column that looks like times, on the scale of `time`."""
+    if TimeColumn.holds_dates(column):
+        return TimeColumn.fit(column).read(column)
+    named = re.search(r"(?i)(date|time|stamp|[\W_](at|on|ts)|^ts)$", column.name)
+    if not (named and column.dtype.is_numeric() and column.count()):
+        return None
+    values = column.cast(pl.Float64).to_numpy()
+    if time.sort == NUMBERS:
+        return values
+    epochs = (values / unit for unit in (1, 1e3, 1e6, 1e9))
+    return next((seconds for seconds in epochs if 3e8 < np.nanmedian(seconds) < 4e9), None)
 
 
 def _ids(column: pl.Series) -> pl.Series | None:

@@ -72,13 +72,18 @@ class History:
                 self, own=self.own.holding(replace(rows, times=np.arange(len(rows) + 0.0)))
             )
         first = int(self.own.before(new.times.min(initial=np.inf, keepdims=True))[0])
-        recent = old[first:].without(self._found(old[first:], labelled))
-        rows = old[:first] + recent + labelled + unlabelled.without(self._found(unlabelled, recent))
-        return replace(self, own=self.own.holding(rows))
+        recent, width = old[first:], self.schema.followed.width or 0
+        unmatched = labelled.without(self._found(labelled, recent, width))
+        recent = recent.without(self._found(recent, labelled, width))
+        # A row that awaits its label may have had its numbers corrected meanwhile.
+        awaiting = np.flatnonzero(recent.values[:, [width]].toarray() == 0)
+        recent = recent.without(awaiting[self._found(recent[awaiting], unmatched, 0)])
+        unlabelled = unlabelled.without(self._found(unlabelled, recent, width))
+        return replace(self, own=self.own.holding(old[:first] + recent + labelled + unlabelled))
 
-    def _found(self, rows: Rows, among: Rows) -> Indices:
-        """Labels and ids of the second hop may have changed since a row was first given."""
-        ids, width = self.schema.key_names, self.schema.followed.width
+    def _found(self, rows: Rows, among: Rows, width: int) -> Indices:
+        """By time, the main table's own ids, and the first `width` values."""
+        ids = self.schema.key_names
         ours, theirs = (Rows(r.times, r.keys[ids], r.values[:, :width]) for r in (rows, among))
         return ours.found_in(theirs)
 

@@ -56,5 +56,12 @@ def plan(history: History, times: Doubles, rng: Generator) -> Plan:
     frozen = np.nextafter(start - delay, np.inf) if delay else start
     waits = rng.uniform(0, ordered[-1] - frozen, len(times)) * (rng.random(len(times)) > FRESH)
     method = f"the latest, from {time.spell_time(start)} on"
-    splitter = ForwardSplitter(times, np.array([start]), delay, method)
-    return Plan(splitter, np.where(times < start, times - waits, frozen))
+    # Learners that met no row with labels to hear could say nothing of those that have some.
+    hearing = times[(times >= ordered[0] + delay) & (times < start)]
+    spaced = np.count_nonzero(hearing + delay <= start) >= 0.4 * len(hearing)
+    why = (
+        "the label delay is so large a part of the labels' span that the learners had to see "
+        "labels before they were due, so this estimate may be too high. Give a longer span"
+    )
+    splitter = ForwardSplitter(times, np.array([start]), delay * spaced, method)
+    return Plan(splitter, np.where(times < start, times - waits, frozen), None if spaced else why)

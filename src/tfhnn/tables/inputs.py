@@ -55,7 +55,7 @@ def frames_of(related: object) -> dict[str, pl.DataFrame]:
 
 
 def labels_of(y: Any, X: Any, n_rows: int) -> Known:
-    """The labels that are not None or NaN. They go with the rows by position."""
+    """The labels that are not None, NaN or empty. They go with the rows by position."""
     title = getattr(y, "name", None)
     if y is None:
         raise InputError("the model requires y to be passed, but the target y is None")
@@ -78,7 +78,7 @@ def labels_of(y: Any, X: Any, n_rows: int) -> Known:
         raise InputError(f"there are {n_rows:,} rows and {len(y):,} labels. Give one for each")
     # Millions of numbers need no closer look.
     y = y if set(map(type, y)) == {float} else plain_labels(y)
-    known = [label is not None and label == label for label in y]
+    known = [label is not None and label == label and label != "" for label in y]
     return Known(np.flatnonzero(known), list(compress(y, known)), title)
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from tfhnn.exceptions import InputError, examples
 from tfhnn.preprocessing import names
+from tfhnn.tables.guessing import seconds_in
 from tfhnn.tables.keys import is_id, memberships
 from tfhnn.tables.rows import Rows
 from tfhnn.tables.times import TimeColumn
@@ -76,8 +77,10 @@ def check_overlap(table: Given, others: Sequence[Given]) -> None:
 
 def check_undated(frame: pl.DataFrame, rows: Rows, main: Rows, time: TimeColumn) -> None:
     """A table with no time counts as always known, which a table of events is not."""
-    for column in map(TimeColumn.fit, filter(TimeColumn.holds_dates, frame)):
-        dates = rows.keys.with_columns(pl.Series("\0", column.read(frame[column.name])))
+    for column in frame.drop(rows.keys.columns):
+        if (seconds := seconds_in(column, time)) is None:
+            continue
+        dates = rows.keys.with_columns(pl.Series("\0", seconds))
         keys = [key for key in rows.keys.columns if key in main.keys]
         events = not any(map(rows.is_unique, rows.keys.columns))
         for key in filter(rows.is_unique, keys):

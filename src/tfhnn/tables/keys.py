@@ -18,7 +18,7 @@ from tfhnn.exceptions import InputError, examples
 from tfhnn.io.groups.lists import Lists
 from tfhnn.io.groups.memberships import as_ids
 from tfhnn.io.guess.evidence import spread
-from tfhnn.io.guess.lists import lists_unasked
+from tfhnn.io.guess.lists import NEEDED, SURE_MARKS, lists_in, lists_unasked
 from tfhnn.io.options import Names, as_texts
 from tfhnn.persistence.state import stored
 from tfhnn.propagation.timeline import Memberships
@@ -44,7 +44,9 @@ class KeyColumn:
         if separator is not None:
             lists = Lists(tuple(filter(None, as_texts(separator))))
         else:
-            lists = lists_unasked(text) or Lists()
+            marked = lists_in(text, (), NEEDED)  # names seldom hold the sure marks
+            sure = marked and {*marked.marks[:1]} & {*SURE_MARKS}
+            lists = (marked if sure else lists_unasked(text)) or Lists()
         ids = _text(_items(lists.split(some := spread(text))))
         counts = ids.drop_nulls().alias("id").value_counts().sort("id")
         least = max(thresholds.COMMON_KEY * len(some), 20)
@@ -67,7 +69,7 @@ class KeyColumn:
         if {sort, self.sort} in ({NUMBERS, PADDED}, {NUMBERS, WORDS}):
             raise InputError(
                 f"the ids in column {self.name!r} are {sort} {where}, but {self.sort} elsewhere, "
-                "so they would not match. Read them as text everywhere"
+                "so they would not match. Spell them alike, and read them as text"
             )
 
     def marks(self, keys: pl.DataFrame) -> Dense:

@@ -8,25 +8,45 @@ import polars as pl
 from tfhnn.exceptions import DataWarning, InputError
 from tfhnn.preprocessing import names
 from tfhnn.preprocessing.labels import Known, as_text, label_columns
+from tfhnn.tables.rows import Rows
 
 SAMPLE = 10_000
 
 
-def without_labels(frame: pl.DataFrame, known: Known, groups: object) -> pl.DataFrame:
+def sample_of(known: Known) -> Known:
+    some = slice(None, None, len(known.rows) // SAMPLE + 1)
+    return Known(known.rows[some], known.values[some], known.title)
+
+
+def without_labels(frame: pl.DataFrame, known: Known, groups: object = None) -> pl.DataFrame:
     if not len(known.rows):
         return frame
-    some = slice(None, None, len(known.rows) // SAMPLE + 1)
-    sample = Known(known.rows[some], known.values[some])
-    leaks = label_columns(frame.to_dict(), np.ones(frame.height, bool), sample)
+    leaks = label_columns(frame.to_dict(), np.ones(frame.height, bool), known._replace(title=None))
     # The labels `rating > 3` keep the name of their column, but so do next week's `sales`.
     namesakes = names.spelled(frame.columns, str(known.title))
-    leaks += [name for name in namesakes if name not in leaks and _decides(frame[name], sample)]
+    leaks += [name for name in namesakes if name not in leaks and _decides(frame[name], known)]
     for name in leaks:
         if repr(name) in repr(groups):
             raise InputError(f"column {name!r} holds the labels. Leave it out of the groups")
         message = f"column {name!r} holds the labels, so it is not a feature"
         warnings.warn(message, DataWarning, stacklevel=4)
     return frame.drop(leaks)
+
+
+def as_labels_of(theirs: Rows, ours: Rows, known: Known, dated: bool) -> Known:
+    """The `known` labels of `ours`, on the rows of another table that have their ids and times."""
+    keys = [c.name for c in theirs.keys if c.name in ours.keys]
+    keys = [key for key in keys if theirs.keys[key].dtype == ours.keys[key].dtype != pl.List]
+    if not keys:
+        return Known(known.rows[:0], [])
+    sides = (
+        rows.keys[keys].hstack([pl.Series("\0", rows.times)] * dated)
+        for rows in (theirs, ours[known.rows])
+    )
+    first, second = (side.with_row_index("\0row").filter(side.is_unique()) for side in sides)
+    pairs = first.join(second, first.columns[1:], suffix="s", maintain_order="left")
+    pairs = pairs if pairs.height >= 20 else pairs.clear()
+    return Known(pairs["\0row"].to_numpy(), [known.values[i] for i in pairs["\0rows"]], known.title)
 
 
 def _decides(column: pl.Series, labels: Known) -> bool:

@@ -10,9 +10,11 @@ import polars as pl
 from tfhnn import thresholds
 from tfhnn.exceptions import DataWarning, InputError
 from tfhnn.io.options import Names
+from tfhnn.preprocessing.labels import Known
 from tfhnn.tables import joins
 from tfhnn.tables.joins import Frames, naming
 from tfhnn.tables.keys import Kind
+from tfhnn.tables.leaks import as_labels_of, without_labels
 from tfhnn.tables.related import Link, Related
 from tfhnn.tables.rows import Rows, Schema, followed
 from tfhnn.tables.source import Source
@@ -21,14 +23,15 @@ UNREACHED = "no column of ids leads to it within two hops. Add the shared one to
 
 
 class Main(NamedTuple):
-    """The main table, with the names of all tables' kinds of groups, times and labels."""
+    """The main table, with a sample of its labels, and all tables' kinds of groups and times."""
 
     frame: pl.DataFrame
     schema: Schema
     rows: Rows
     kinds: Sequence[Kind]
     times: Sequence[str]
-    label: str | None
+    labels: Known
+    delay: float
 
     @property
     def keys(self) -> list[str]:
@@ -85,9 +88,13 @@ def _schema(frame: pl.DataFrame, main: Main, separator: Names) -> Schema | None:
     keys = {key.name: key for key in Schema.fit(past, None, names, separator).keys}
     for ours in (key for key in main.schema.keys if key.name in keys):
         ours.check_like(keys[ours.name].sort, "there")
-    # With no time, a column that is named like the labels would give them away.
-    rest = past.drop(*names, time or main.label or [], strict=False)
-    return Schema(schema.time, tuple(keys.values()), followed(rest, thresholds.FOLLOWED_CATEGORIES))
+    schema = replace(schema, keys=tuple(keys.values()))
+    rest = past.drop(*names, time or [])
+    if main.delay or not time:  # the labels would be heard here before they are known
+        rest = without_labels(
+            rest, as_labels_of(schema.read(past), main.rows, main.labels, bool(time))
+        )
+    return replace(schema, followed=followed(rest, thresholds.FOLLOWED_CATEGORIES))
 
 
 def _parents(

@@ -1,13 +1,12 @@
 """Related tables as sources of messages, up to two hops from the main one."""
 
-import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
 
 from tfhnn import thresholds
-from tfhnn.exceptions import DataWarning, InputError, examples
+from tfhnn.exceptions import InputError, examples
 from tfhnn.persistence.state import stored
 from tfhnn.propagation.timeline import Groups
 from tfhnn.tables import joins
@@ -44,7 +43,7 @@ class Related:
     unused: dict[str, str]  # tables, each with the reason
 
     def given(self, frames: Frames) -> "Related":
-        """With these in place of the tables of the same names, or after them if they follow."""
+        """With these merged into the tables of the same names."""
         frames = {name: frame for name, frame in frames.items() if name not in self.unused}
         if unknown := frames.keys() - self.schemas.keys():
             known = f"Choose from {examples(self.schemas, 9)}" if self.schemas else "Fit again"
@@ -56,7 +55,7 @@ class Related:
             with naming(name):
                 schema = self.schemas[name]
                 rows = schema.read(joins.respelled(name, frame, schema.key_names))
-            tables[name] = _following(name, tables[name], rows) if schema.time else rows
+            tables[name] = (_merged_by_time if schema.time else _merged_by_id)(tables[name], rows)
         sources = dict(self.sources)
         for name, links in self.parents.items():
             if frames.keys() & {name, *(link.table for link in links)}:
@@ -107,16 +106,23 @@ class Related:
         return Rows(times, rows.keys[schema.key_names], rows.values[:, : schema.followed.width])
 
 
-def _following(name: str, old: Rows, new: Rows) -> Rows:
-    """The new rows alone, unless they start where the old ones end."""
+def _merged_by_time(old: Rows, new: Rows) -> Rows:
+    """Rows that are in both count once. Old ones go only where `new` is an export of their time."""
     if not (len(old) and len(new)):
-        return new
-    if new.times.min() >= old.times[-1] > old.times[0]:
-        return old + new.without(new.found_in(old))
-    if lost := np.count_nonzero(old.times < new.times.min()):
-        message = (
-            f"the related table {name!r} replaces the fit's, {lost:,} of whose rows are earlier "
-            "than all of it. To keep those, give either all rows or only the later ones"
-        )
-        warnings.warn(message, DataWarning, stacklevel=2)
-    return new
+        return old + new
+    first, last = new.times.min(), new.times.max()
+    # An export may start within a day, so the first day's other rows stay.
+    covered = ((old.times > first) | (first <= old.times[0])) & (old.times <= last)
+    again = np.count_nonzero(
+        (new.times <= old.times[-1]) & ((new.times > first) | (first <= old.times[0]))
+    )
+    gone = np.setdiff1d(np.flatnonzero(covered), old.found_in(new))
+    kept = old.without(gone) if 2 * again > np.count_nonzero(covered) else old
+    return kept + new.without(new.found_in(old))
+
+
+def _merged_by_id(old: Rows, new: Rows) -> Rows:
+    """New rows replace those with their id, in the column that has the most different ones."""
+    key = max(old.keys.columns, key=lambda name: old.keys[name].n_unique())
+    ours, theirs = (memberships(rows.keys, (key,)) for rows in (old, new))
+    return old.without(ours.rows[np.isin(ours.keys, theirs.keys)]) + new

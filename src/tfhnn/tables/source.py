@@ -14,12 +14,12 @@ from tfhnn.persistence.state import stored
 from tfhnn.propagation.timeline import Groups, Timeline
 from tfhnn.tables.keys import Kind, memberships
 from tfhnn.tables.rows import Rows
-from tfhnn.tables.times import TimeColumn
+from tfhnn.tables.times import DAY, LOCAL, TimeColumn
 
 NO_DECAY = np.array([np.inf])
 
 
-@stored("source", "time", "rows", "means", "span", "kinds", "timelines")
+@stored("source", "time", "rows", "means", "span", "by_day", "kinds", "timelines")
 @dataclass(frozen=True)
 class Source:
     """`rows` are in order of time. Their `means` and `span` stay as the fit found them."""
@@ -28,6 +28,7 @@ class Source:
     rows: Rows
     means: Dense
     span: float
+    by_day: bool  # whether its dates have no clock
     kinds: tuple[Kind, ...]
     timelines: tuple[Timeline, ...]
 
@@ -48,6 +49,7 @@ class Source:
         count = max(int(np.searchsorted(rows.times, until, "right")), 1)
         means = rows.values.T @ (np.arange(len(rows)) < count).astype(float) / count
         span = float(rows.times[count - 1] - rows.times[0]) if time else 0.0
+        by_day = bool(time and time.sort == LOCAL and not (rows.times[:count] % DAY).any())
 
         def timeline(kind: Kind) -> Timeline:
             groups, half_lives = Groups.of(memberships(rows.keys, kind)), NO_DECAY
@@ -57,7 +59,7 @@ class Source:
 
         with threaded_map(threads_for(100 * len(rows) * len(kinds))) as spread:
             timelines = tuple(spread(timeline, kinds))
-        return cls(time, rows, means.astype(np.float32), span, tuple(kinds), timelines)
+        return cls(time, rows, means.astype(np.float32), span, by_day, tuple(kinds), timelines)
 
     def holding(self, rows: Rows) -> "Source":
         """With the same settings, and other rows."""
@@ -65,7 +67,7 @@ class Source:
         groups = (Groups.of(memberships(rows.keys, kind)) for kind in self.kinds)
         pairs = zip(groups, (old.half_lives for old in self.timelines), strict=True)
         timelines = tuple(Timeline.of(*pair, rows.times, rows.values) for pair in pairs)
-        return Source(self.time, rows, self.means, self.span, self.kinds, timelines)
+        return Source(self.time, rows, self.means, self.span, self.by_day, self.kinds, timelines)
 
     @property
     def by_kind(self) -> Mapping[Kind, Timeline]:
@@ -76,8 +78,10 @@ class Source:
         return np.searchsorted(self.rows.times, times)
 
     def visible(self, asking: Rows) -> Indices:
-        """`before`, where undated rows were always known."""
-        return self.before(asking.times) if self.time else np.full(len(asking), len(self.rows))
+        """`before`. Undated rows were always known, and a day with no clock lasts to its end."""
+        if not self.time:
+            return np.full(len(asking), len(self.rows))
+        return self.before(asking.times // DAY * DAY if self.by_day else asking.times)
 
     def asked(self, kind: Kind, asking: Rows) -> "Query":
         timeline, (rows, keys) = self.by_kind[kind], memberships(asking.keys, kind)

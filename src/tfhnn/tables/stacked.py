@@ -67,7 +67,7 @@ class StackedTableEstimator(TableEstimator):
         if featuriser.own.used and (featuriser.names or means):
             own: LearnerTable = {"own": [TableLogistic, Ridge], "own_columns": [TableBoosting]}
             alone = _stacked(own, features, {}, folds, rng)[1]
-            summary = replace(summary, features_only=target.score(held.y, alone))
+            summary = summary.beside(target.score(held.y, alone), alone)
         if len(labels) < count:
             skipped["labels"] = f"learners read {len(labels):,} of them, and the history holds all"
         skipped |= {f"the table {name}": why for name, why in history.related.unused.items()}
@@ -115,7 +115,9 @@ def _stacked(
         trees, TREE_SHARE
     )
     # The less is left to chance, the more the held-out labels prove.
-    unexplained = min(map(folds.loss, chosen.scores.values()), default=0) / folds.loss(np.zeros(1))
+    unexplained = min(map(folds.loss, chosen.scores.values()), default=0) / folds.loss(
+        np.zeros(1, np.float32)
+    )
     firmness = FIRMNESS * min(unexplained, 1) ** 2 * (bool(trees) and not passed)
     meta, predictions = MetaLearner.fit(chosen.scores | passed, priors, folds, None, True, firmness)
     return Stack(chosen.models, meta).final(), predictions, chosen.skipped
@@ -128,12 +130,14 @@ def _scores(means: dict[str, Dense], target: Target) -> list[tuple[str, Dense]]:
 def _settings(history: History, stack: Stack) -> State:
     named, found = history.own.kinds[: history.n_named], history.own.kinds[history.n_named :]
     more = f" and {len(found) - 3} more" * (len(found) > 3)
+    split = {key.name for key in history.schema.keys if key.lists.marks or key.lists.bracketed}
+    used = {n: s for n, s in history.related.sources.items() if n not in history.related.unused}
+    undated = " (undated, so always known)" * bool(history.schema.time)
     settings = {
-        "groups": " + ".join(map(title, named)) or "none",
+        "groups": " + ".join(title(kind) + " (split)" * (title(kind) in split) for kind in named)
+        or "none",
         "intersections": " + ".join(map(title, found[:3])) + more,
-        "related": " + ".join(
-            name for name in history.related.sources if name not in history.related.unused
-        ),
+        "related": " + ".join(name + undated * (not one.time) for name, one in used.items()),
     }
     if time := history.schema.time:
         settings |= {"time": time.name, "label_delay": time.spell(history.delay)}

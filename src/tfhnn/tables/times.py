@@ -57,7 +57,7 @@ class TimeColumn:
     def holds_dates(column: pl.Series) -> bool:
         """Nearly all cells of text must be dates. `read` then names the others."""
         if column.dtype != pl.String:
-            return column.dtype in (pl.Date, pl.Datetime)
+            return bool(column.count()) and _plain(spread(column)).dtype in (pl.Date, pl.Datetime)
         some = _plain(spread(column)).drop_nulls()
         if some.is_empty() or some.str.contains(DATE).sum() < MOSTLY * len(some):
             return False
@@ -150,7 +150,8 @@ def _plain(column: pl.Series, may_be_dates: bool = True) -> pl.Series:
         column = column.cast(pl.String)
     if column.dtype == pl.String:
         column = without_missing(column.str.strip_chars().replace("", None))
-        return column.str.replace(r"^(\d{4}-\d\d)$", "${1}-01")
+        days = column.str.replace(r"^((?:19|20)\d\d)([01]\d)([0-3]\d)$", "${1}-${2}-${3}")
+        return days.str.replace(r"^(\d{4}-\d\d)$", "${1}-01") if may_be_dates else column
     if may_be_dates and column.dtype.is_integer() and column.is_between(19000101, 21001231).all():
         days = column.cast(pl.String).str.to_date("%Y%m%d", strict=False)
         return days if days.count() == column.count() else column

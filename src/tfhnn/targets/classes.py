@@ -125,8 +125,8 @@ def positions_among(classes: np.ndarray, values: Sequence[Hashable]) -> Indices:
     if None in found:
         new = dict.fromkeys(value for value, i in zip(values, found, strict=True) if i is None)
         raise InputError(
-            f"the fit had no class {examples(new)}, but {examples(classes.tolist(), 8)}. Spell it "
-            "as then, or fit again"
+            f"the model has no class {examples(new)}, but {examples(classes.tolist(), 8)}. Check "
+            "the spelling. A new class needs a new fit"
         )
     return np.array(found, np.intp)
 

@@ -46,6 +46,10 @@ class Summary:
     skipped: dict[str, str] = field(default_factory=dict)
     kinds: dict[str, float] = field(default_factory=dict)
 
+    def beside(self, score: float, predictions: Dense) -> Self:
+        """With the score of the `predictions` from features only."""
+        return replace(self, features_only=score)
+
     @staticmethod
     def _shown(score: float) -> str:
         return f"{score:.1%}"
@@ -83,7 +87,7 @@ class SetSummary(Summary):
         return 0.0 if rank > count else float(proba[count - rank])
 
 
-@stored("class_summary", *KEYS, "classes", "positive")
+@stored("class_summary", *KEYS, "classes", "positive", "features_only_auc")
 @dataclass(frozen=True)
 class ClassSummary(SetSummary):
     """A `Summary` whose scores are accuracies, between 0 and 1.
@@ -94,6 +98,7 @@ class ClassSummary(SetSummary):
 
     classes: np.ndarray | None = field(default=None, repr=False)
     positive: int | None = None
+    features_only_auc: float | None = None
 
     accuracy = property(lambda self: self.score)
     majority_accuracy = property(lambda self: self.baseline)
@@ -110,6 +115,10 @@ class ClassSummary(SetSummary):
         count = len(self.truth)
         smoothed = (self.score * count + 2) / (count + 4)  # so that a perfect few are not certain
         return 1.96 * (smoothed * (1 - smoothed) / (count + 4)) ** 0.5
+
+    def beside(self, score: float, predictions: Dense) -> Self:
+        auc = replace(self, predictions=predictions).auc
+        return replace(self, features_only=score, features_only_auc=auc)
 
     def about(self, label: object) -> Self:
         """The same, with `label` as the positive class."""
@@ -154,8 +163,9 @@ class ClassSummary(SetSummary):
         rate, name = self._ranking[0].mean(), examples([self.classes.tolist()[self.positive]])
         top = 0.01 if rate < 0.05 and len(self.truth) >= 5000 else 0.1
         chance = f"are {name}, against {rate:.1%} by chance"
+        alone = f" and {auc:.1%} from features only" if (auc := self.features_only_auc) else ""
         return figures | {
-            "AUC": f"{self.auc:.1%}, against 50.0% by chance",
+            "AUC": f"{self.auc:.1%}, against 50.0% by chance{alone}",
             "avg. precision": f"{self.average_precision:.1%} for {name}, against {rate:.1%}",
             f"top {top:.0%}": f"{self.precision_at(top):.1%} {chance}",
         }
