@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from tfhnn.tables.messages import describe
+
 START = pd.Timestamp("2024-01-01")
 DAY = pd.Timedelta(days=1)
 
@@ -39,7 +41,7 @@ def unscaled(model, rows, related=None):
     """What new rows hear, by name, before it is scaled."""
     history = model._history(related)
     read = history.read(model._frame(rows))
-    blocks = history.describe(read, read.times)
+    blocks = describe(history, read, read.times)
     return {
         name: v for block in blocks for name, v in zip(block.names, block.values.T, strict=True)
     }

@@ -209,7 +209,7 @@ PARTS = {
     "stack": "models meta_learner",
     "standardiser": "seed columns mean spread",
     "summary": SUMMARY,
-    "table_featuriser": "own scaler names with_labels",
+    "table_featuriser": "own scaler names with_labels amounts units",
     "text_column": "name words",
     "time_column": "name sort day",
     "timeline": "groups half_lives checkpoints",

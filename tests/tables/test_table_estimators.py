@@ -177,6 +177,16 @@ def test_numbers_and_their_intervals(loss):
     assert 0.86 < np.mean((low <= y[1000:]) & (y[1000:] <= high)) < 0.98
 
 
+def test_a_long_tail_is_followed_beyond_what_trees_reach():
+    rng = np.random.default_rng(0)
+    size, customer = rng.lognormal(0, 1.6, 1500), rng.integers(1500, size=30_000)
+    lines = pd.DataFrame({"customer": customer, "value": size[customer] * rng.random(30_000)})
+    y = lines.groupby("customer").value.sum() * rng.normal(1, 0.1, 1500)
+    rows = pd.DataFrame({"customer": y.index})
+    model = TableRegressor(["customer"]).fit(rows[:1000], y.to_numpy()[:1000], {"lines": lines})
+    assert model.score(rows[1000:], y[1000:]) > 0.75
+
+
 def test_many_classes_and_several_labels():
     rows, _ = orders(4000, customers=200)
     number = rows.pop("customer").str[1:].astype(int)

@@ -30,7 +30,7 @@ def rows_to_learn(history: History, times: Doubles, most: int, rng: Generator) -
     return np.sort(rng.permutation(latest)[:most])
 
 
-def plan(history: History, times: Doubles, rng: Generator) -> Plan:
+def plan_for(history: History, times: Doubles, rng: Generator) -> Plan:
     """For labelled rows at `times`."""
     ordered, time, delay = np.sort(times), history.schema.time, history.delay
     share = np.clip(ENOUGH / len(times), HELD, 0.3 if time else 0.5)

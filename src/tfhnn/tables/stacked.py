@@ -5,34 +5,25 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 from numpy.random import Generator
 
 from tfhnn import thresholds
 from tfhnn._typing import Dense, Table
 from tfhnn.exceptions import FutureEstimateWarning
-from tfhnn.features.node_features import Features
 from tfhnn.model_selection.folds import FINAL, Folds, Labels
 from tfhnn.persistence.state import State
-from tfhnn.stacking.boosting import TableBoosting
-from tfhnn.stacking.centroids import Centroids, PresenceCentroids
-from tfhnn.stacking.kernel_ridge import KernelRidge
-from tfhnn.stacking.learner import Learner, LearnerTable, Selection
-from tfhnn.stacking.logistic import TableLogistic
-from tfhnn.stacking.meta_learner import MetaLearner
 from tfhnn.stacking.pipeline import Stack
-from tfhnn.stacking.ridge import Ridge
-from tfhnn.stacking.word_means import WordMeans
-from tfhnn.tables import holdout
 from tfhnn.tables.base import TableEstimator, Tables
 from tfhnn.tables.featuriser import TableFeaturiser
 from tfhnn.tables.fitting import Prepared
 from tfhnn.tables.history import History
+from tfhnn.tables.holdout import plan_for, rows_to_learn
 from tfhnn.tables.keys import title
+from tfhnn.tables.learners import WITHOUT_HISTORY, learners_for, long_tailed, stacked
+from tfhnn.tables.rows import Rows
 from tfhnn.targets.base import Target
 from tfhnn.targets.summary import Summary
-
-TREE_SHARE = 0.75  # of the meta-learner's weight, before any evidence
-FIRMNESS = 1.5  # rows that share ids err together, so they prove less than their number suggests
 
 
 class StackedTableEstimator(TableEstimator):
@@ -44,29 +35,24 @@ class StackedTableEstimator(TableEstimator):
     def _fit(self, prepared: Prepared, labels: Labels, rng: Generator) -> State:
         history, target, count = prepared.history, labels.target, len(labels)
 
-        def limited(labels: Labels, most: int) -> Labels:
-            return labels[
-                holdout.rows_to_learn(history, prepared.rows.times[labels.rows], most, rng)
-            ]
+        def limited(most: int) -> tuple[Labels, pl.DataFrame, Rows]:
+            kept = labels[rows_to_learn(history, prepared.rows.times[labels.rows], most, rng)]
+            return kept, prepared.free[kept.rows], prepared.rows[kept.rows]
 
-        labels = limited(labels, thresholds.TABLE_ROWS * 4 // int(np.clip(target.width, 4, 60)))
-        free, rows = prepared.free[labels.rows], prepared.rows[labels.rows]
+        labels, free, rows = limited(thresholds.TABLE_ROWS * 4 // min(max(target.width, 4), 60))
         narrow = target.width <= thresholds.CONTEXT_CLASSES
-        featuriser = TableFeaturiser.fit(history, free, rows, narrow, rng)
-        labels = limited(labels, thresholds.TABLE_CELLS // (featuriser.width + target.width))
-        free, rows = prepared.free[labels.rows], prepared.rows[labels.rows]
-        plan = holdout.plan(history, rows.times, rng)
+        featuriser = TableFeaturiser.fit(history, free, rows, rng, narrow, long_tailed(labels))
+        labels, free, rows = limited(thresholds.TABLE_CELLS // (featuriser.width + target.width))
+        plan = plan_for(history, rows.times, rng)
         features, means = featuriser(history, free, rows, plan.as_of, among=True)
         folds = Folds.split(replace(labels, rows=np.arange(len(labels))), plan.splitter, rng)
         passed = {name: scores[folds.held_out.rows] for name, scores in _scores(means, target)}
-        stack, predictions, skipped = _stacked(
-            _learners(features, folds), features, passed, folds, rng
-        )
+        learners = learners_for(features, labels)
+        stack, predictions, skipped = stacked(learners, features, passed, folds, rng)
         held = replace(folds.held_out, rows=labels.rows[folds.held_out.rows])
         summary = held.summarise(predictions, plan.splitter.method, _settings(history, stack))
         if featuriser.own.used and (featuriser.names or means):
-            own: LearnerTable = {"own": [TableLogistic, Ridge], "own_columns": [TableBoosting]}
-            alone = _stacked(own, features, {}, folds, rng)[1]
+            alone = stacked(WITHOUT_HISTORY, features, {}, folds, rng)[1]
             summary = summary.beside(target.score(held.y, alone), alone)
         if len(labels) < count:
             skipped["labels"] = f"learners read {len(labels):,} of them, and the history holds all"
@@ -90,45 +76,12 @@ class StackedTableEstimator(TableEstimator):
         return target.family.mean(np.vstack(found))
 
 
-def _learners(features: Features, folds: Folds) -> LearnerTable:
-    smooth: list[type[Learner]] = [TableLogistic, Ridge]
-    if folds.labels.target.width > thresholds.CONTEXT_CLASSES:
-        smooth.append(Centroids)
-    if len(folds.labels) <= thresholds.KERNEL_TABLE_ROWS * (1 if features["words"] is None else 4):
-        smooth.append(KernelRidge)
-    return {"all": smooth, "words": [PresenceCentroids, WordMeans], "columns": [TableBoosting]}
-
-
-def _stacked(
-    learners: LearnerTable,
-    features: Features,
-    passed: dict[str, Dense],
-    folds: Folds,
-    rng: Generator,
-) -> tuple[Stack, Dense, dict[str, str]]:
-    """Also its held-out predictions, and what it skipped."""
-    chosen = Selection(folds, rng, whole=True).fit(learners, features)
-    trees = [m.name for m in chosen.models if isinstance(m.learners[0], TableBoosting)]
-    smooth = [m.name for m in chosen.models if m.feature != "words" and m.name not in trees]
-    # The last smooth learner was kept for doing about as well as those before it.
-    priors = dict.fromkeys(smooth[-1:], 1 - TREE_SHARE * len(trees)) | dict.fromkeys(
-        trees, TREE_SHARE
-    )
-    # The less is left to chance, the more the held-out labels prove.
-    unexplained = min(map(folds.loss, chosen.scores.values()), default=0) / folds.loss(
-        np.zeros(1, np.float32)
-    )
-    firmness = FIRMNESS * min(unexplained, 1) ** 2 * (bool(trees) and not passed)
-    meta, predictions = MetaLearner.fit(chosen.scores | passed, priors, folds, None, True, firmness)
-    return Stack(chosen.models, meta).final(), predictions, chosen.skipped
-
-
 def _scores(means: dict[str, Dense], target: Target) -> list[tuple[str, Dense]]:
     return [(name, target.family.link(mean) - target.offset) for name, mean in means.items()]
 
 
 def _settings(history: History, stack: Stack) -> State:
-    named, found = history.own.kinds[: history.n_named], history.own.kinds[history.n_named :]
+    named, found = history.named, history.own.kinds[history.n_named :]
     more = f" and {len(found) - 3} more" * (len(found) > 3)
     split = {key.name for key in history.schema.keys if key.lists.marks or key.lists.bracketed}
     used = {n: s for n, s in history.related.sources.items() if n not in history.related.unused}

@@ -96,9 +96,7 @@ class GroupFeatures(TransformerMixin, TableEstimator):
         some = usable[
             rows_to_learn(history, prepared.rows.times[usable], thresholds.TABLE_ROWS, rng)
         ]
-        featuriser = TableFeaturiser.fit(
-            history, prepared.free[some], prepared.rows[some], True, rng
-        )
+        featuriser = TableFeaturiser.fit(history, prepared.free[some], prepared.rows[some], rng)
         return {"featuriser": featuriser}
 
     def _matrix(self, blocks: Iterable[tuple[Features, object]], n_rows: int) -> Dense:
