@@ -165,6 +165,7 @@ PARTS = {
     "boosted_trees": "trees width",
     "boosting": "trees width",
     "category_column": "name categories",
+    "cautious_trees": "trees width",
     "centroids": "weights bias",
     "class_summary": f"{SUMMARY} classes positive features_only_auc",
     "classes": "classes prior",

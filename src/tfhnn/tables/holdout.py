@@ -51,10 +51,13 @@ def plan_for(history: History, times: Doubles, rng: Generator) -> Plan:
             "further apart than the label delay"
         )
         return Plan(StratifiedSplitter(), times, why)
-    # The held-out rows hear nothing of each other, as the rows that are predicted will not.
-    # The others train the learners for any such wait, from none to the longest.
-    frozen = np.nextafter(start - delay, np.inf) if delay else start
-    waits = rng.uniform(0, ordered[-1] - frozen, len(times)) * (rng.random(len(times)) > FRESH)
+    # Rows to predict hear a history that has stopped. The held-out ones wait as long as if it had
+    # stopped before them, but in a random order, or the learners would take a long wait for a date.
+    # The others train the learners for any wait, from none to the longest.
+    held, reach = times >= start, ordered[-1] - start + delay
+    waits = rng.uniform(0, reach, len(times)) * (rng.random(len(times)) > FRESH)
+    waits[held] = rng.permutation(times[held]) - start + delay
+    as_of = np.minimum(np.nextafter(times - waits, np.inf), times) if delay else times - waits
     method = f"the latest, from {time.spell_time(start)} on"
     # Learners that met no row with labels to hear could say nothing of those that have some.
     hearing = times[(times >= ordered[0] + delay) & (times < start)]
@@ -64,4 +67,4 @@ def plan_for(history: History, times: Doubles, rng: Generator) -> Plan:
         "labels before they were due, so this estimate may be too high. Give a longer span"
     )
     splitter = ForwardSplitter(times, np.array([start]), delay * spaced, method)
-    return Plan(splitter, np.where(times < start, times - waits, frozen), None if spaced else why)
+    return Plan(splitter, as_of, None if spaced else why)

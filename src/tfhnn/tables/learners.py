@@ -7,7 +7,7 @@ from tfhnn import thresholds
 from tfhnn._typing import Dense
 from tfhnn.features.node_features import Features
 from tfhnn.model_selection.folds import Folds, Labels
-from tfhnn.stacking.boosting import TableBoosting
+from tfhnn.stacking.boosting import CautiousBoosting, TableBoosting
 from tfhnn.stacking.centroids import Centroids, PresenceCentroids
 from tfhnn.stacking.kernel_ridge import KernelRidge
 from tfhnn.stacking.learner import Learner, LearnerTable, Selection
@@ -31,14 +31,15 @@ def long_tailed(labels: Labels) -> Dense | None:
     return Y if Y is not None and np.mean(Y**4) > 12 else None
 
 
-def learners_for(features: Features, labels: Labels) -> LearnerTable:
+def learners_for(features: Features, labels: Labels, dated: bool) -> LearnerTable:
     smooth: list[type[Learner]] = [TableLogistic, Ridge]
     if labels.target.width > thresholds.CONTEXT_CLASSES:
         smooth.append(Centroids)
     if len(labels) <= thresholds.KERNEL_TABLE_ROWS * (1 if features["words"] is None else 4):
         smooth.append(KernelRidge)
     words: list[type[Learner]] = [PresenceCentroids, WordMeans]
-    return {"all": smooth, "words": words, "amounts": [Ridge], "columns": [TableBoosting]}
+    trees = CautiousBoosting if dated else TableBoosting
+    return {"all": smooth, "words": words, "amounts": [Ridge], "columns": [trees]}
 
 
 def stacked(

@@ -47,7 +47,7 @@ class StackedTableEstimator(TableEstimator):
         features, means = featuriser(history, free, rows, plan.as_of, among=True)
         folds = Folds.split(replace(labels, rows=np.arange(len(labels))), plan.splitter, rng)
         passed = {name: scores[folds.held_out.rows] for name, scores in _scores(means, target)}
-        learners = learners_for(features, labels)
+        learners = learners_for(features, labels, history.schema.time is not None)
         stack, predictions, skipped = stacked(learners, features, passed, folds, rng)
         held = replace(folds.held_out, rows=labels.rows[folds.held_out.rows])
         summary = held.summarise(predictions, plan.splitter.method, _settings(history, stack))
