@@ -212,6 +212,7 @@ PARTS = {
     "summary": SUMMARY,
     "table_featuriser": "own scaler names with_labels amounts units",
     "text_column": "name words",
+    "text_kernel": "landmarks cosine gamma weights",
     "time_column": "name sort day",
     "timeline": "groups half_lives checkpoints",
     "trees": "text",

@@ -63,7 +63,7 @@ def test_a_database_and_a_european_export_give_the_same(run):
 def test_the_weekly_routine(run):
     run(f"classify orders.csv {FIT} --related paid.csv --save m --positive no -o out.csv")
     week = ~OLD & (ROWS.date < START + 170 * DAY)
-    ROWS[week].to_csv("week.csv", index=False)
+    ROWS[week].assign(unused=["?!", *range(week.sum() - 1)]).to_csv("week.csv", index=False)
     PAID.to_csv("paid-week-2.csv", index=False)
     run("predict m week.csv --related paid-week-2.csv -o new.csv")
     first, new = (pd.read_csv(path)["probability of no"] for path in ("out.csv", "new.csv"))

@@ -28,6 +28,13 @@ _CURES = "decimal", "encoding", "missing"
 _OTHERWISE = "Choose its sheet with --related-sheet, or leave a column out with --ignore-related"
 
 
+class Wanted(NamedTuple):
+    """The columns to keep `as_text`, and the `only` ones to read, where a model knows them."""
+
+    as_text: Collection[str]
+    only: Collection[str] | None = None
+
+
 class MainTable(NamedTuple):
     """The user's own `cells`, the typed `rows` without the labels, and the `labels`."""
 
@@ -37,9 +44,7 @@ class MainTable(NamedTuple):
     title: str | None
 
 
-def read_main(
-    args: Namespace, as_text: Collection[str], title: str | None, needed: bool
-) -> MainTable:
+def read_main(args: Namespace, wanted: Wanted, title: str | None, needed: bool) -> MainTable:
     """The labels are in the column `title`. Unless they are `needed`, it may be absent."""
     said, given = Options(**files.groups_options(args)), vars(args)
     said.refuse("a table of rows", "format", "kind_column", "weighted", *COLUMN_OPTIONS[:3])
@@ -63,7 +68,7 @@ def read_main(
         )
         kept = [name for name in columns if name not in (*unused, title)]
         categories = names.select_all(columns, args.categories or ())
-        rows = _typed(table, kept, [*as_text, *categories])
+        rows = _typed(table, kept, wanted._replace(as_text=[*wanted.as_text, *categories]))
         rows = rows.with_columns(
             pl.col(name).cast(pl.String) for name in categories if name in rows
         )
@@ -71,7 +76,7 @@ def read_main(
 
 
 def read_related(
-    args: Namespace, as_text: Collection[str], known: Sequence[str] = ()
+    args: Namespace, wanted: Wanted, known: Sequence[str] = ()
 ) -> dict[str, pl.DataFrame]:
     """Each goes by the name of its file or table, or by the `known` one that this starts with."""
     shared = Options(missing=args.missing, decimal=args.decimal, encoding=args.encoding)
@@ -84,9 +89,9 @@ def read_related(
         if sheet is None or not known or name in known:
             with reading(path) as account, naming(name), files.curable_by(_CURES, _OTHERWISE):
                 table = RowTable.read(path, replace(shared, sheet=sheet), account, [])
-                ignored = {*map(names.spelling, args.ignore_related or ())}
+                ignored = {*map(names.spelling, vars(args).get("ignore_related") or ())}
                 kept = [column for column in table.columns if names.spelling(column) not in ignored]
-                tables[name] = _typed(table, kept, as_text)
+                tables[name] = _typed(table, kept, wanted)
     return tables
 
 
@@ -105,9 +110,12 @@ def _sources(args: Namespace) -> Iterator[tuple[str, Any, str | None]]:
         yield from ((sheet or name or stem, path, sheet) for sheet in sheets)
 
 
-def _typed(table: RowTable, columns: Sequence[str], as_text: Collection[str]) -> pl.DataFrame:
+def _typed(table: RowTable, columns: Sequence[str], wanted: Wanted) -> pl.DataFrame:
     """Ids stay as they are spelled. So do dates, whose format the model remembers."""
-    text = {*map(names.spelling, as_text)}
+    if wanted.only is not None:
+        only = {*map(names.spelling, wanted.only)}
+        columns = [name for name in columns if names.spelling(name) in only] or columns
+    text = {*map(names.spelling, wanted.as_text)}
     kept = [
         name
         for name in columns

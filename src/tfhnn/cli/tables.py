@@ -14,9 +14,7 @@ from tfhnn.io.options import Options
 
 
 def add_options(parser: ArgumentParser, fits: bool = True) -> None:
-    add = parser.add_argument_group(
-        "a table with a row for each item, in place of GROUPS"
-    ).add_argument
+    add = parser.add_argument_group("a table of rows, in place of GROUPS").add_argument
     repeated: dict[str, Any] = {"action": "append", "default": []}
     if fits:
         text = "a column of ids that rows share, or a+b for one key of two. May be repeated"
@@ -24,12 +22,12 @@ def add_options(parser: ArgumentParser, fits: bool = True) -> None:
         text = "the column of dates. Repeat it for related tables that call theirs otherwise"
         add("--time-column", metavar="NAME", **repeated, help=text)
         add("--label-delay", metavar="TIME", help="how long a label takes to be known, such as 14d")
+        text = "columns of related tables to leave out"
+        add("--ignore-related", metavar="NAME,...", type=files.listed, action="extend", help=text)
     text = "a table that shares ids, or an SQLite file of several. May be repeated"
     add("--related", metavar="[NAME=]FILE", type=_named_file, **repeated, help=text)
     text = "a sheet or table to take from such a file. May be repeated"
     add("--related-sheet", metavar="NAME", **repeated, help=text)
-    text = "columns of related tables to leave out"
-    add("--ignore-related", metavar="NAME,...", type=files.listed, action="extend", help=text)
 
 
 def _named_file(text: str) -> tuple[str, str]:
@@ -43,52 +41,39 @@ def is_table(args: Namespace) -> bool:
         return True
     path = Path(args.groups)
     is_hif = args.format == "hif" or {".json", ".hif"} & {*map(str.lower, path.suffixes)}
-    return bool(
-        (args.label_column or args.time_column)
-        and path.is_file()
-        and not (args.labels or args.features or is_hif)
-    )
+    elsewhere = args.labels or args.features or is_hif
+    return bool((args.label_column or args.time_column) and path.is_file() and not elsewhere)
 
 
 def fit(args: Namespace, model: Any) -> None:
     import polars as pl
 
-    from tfhnn.cli.table_files import read_main, read_related
+    from tfhnn.cli.table_files import Wanted, read_main, read_related
     from tfhnn.tables.guessing import likely_groups
     from tfhnn.tables.inputs import NamedLabels
 
     parts = [part.strip() for text in args.group_by for part in text.replace("+", ",").split(",")]
-    table = read_main(args, ids := [*args.group_by, *parts], args.label_column, needed=True)
+    table = read_main(args, ids := Wanted([*args.group_by, *parts]), args.label_column, needed=True)
     related = read_related(args, ids)
     columns = [name for frame in (table.rows, *related.values()) for name in frame.columns]
     groups = [kind for text in args.group_by for kind in _kinds(text, columns)]
     if not groups:
         groups = likely_groups(table.rows.drop(args.time_column, strict=False))
         flags = " ".join(f"--group-by {shlex.quote(name)}" for name in groups)
-        say(
-            f"These columns look like groups, and are used: {flags}"
-            if groups
-            else "No column looks like a group. Name any with --group-by."
-        )
+        found = f"These columns look like groups, and are used: {flags}"
+        say(found if groups else "No column looks like a group. Name any with --group-by.")
     known = pl.Series([label is not None for label in table.labels], dtype=pl.Boolean)
     if not known.any():
         raise InputError(f"column {table.title!r} holds no labels. Fill in some")
     model.set_params(groups=groups, time=args.time_column or None, label_delay=args.label_delay)
-    model.set_params(
-        list_separator=""
-        if args.lists == "none"
-        else Options(list_separator=args.list_separator).list_separator or None
-    )
+    marks = Options(list_separator=args.list_separator).list_separator
+    model.set_params(list_separator="" if args.lists == "none" else marks or None)
     labels = NamedLabels((label for label in table.labels if label is not None), table.title)
     say(f"{len(labels):,} rows to learn from, and {len(known) - len(labels):,} to predict")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureEstimateWarning)  # the summary says it
-        model.fit(
-            table.rows.filter(known),
-            labels,
-            related,
-            exact_labels=vars(args).get("exact_labels", False),
-        )
+        exact = vars(args).get("exact_labels", False)
+        model.fit(table.rows.filter(known), labels, related, exact_labels=exact)
     outputs.tell_and_save(model, args)
     _write(model, table, {}, args)
 
@@ -101,7 +86,7 @@ def _kinds(text: str, columns: list[str]) -> list[Any]:
 
 def read_for(model: Any, args: Namespace, needed: bool) -> tuple[Any, dict[str, Any]]:
     """The fit decided which columns are text. A few new rows must not turn them into numbers."""
-    from tfhnn.cli.table_files import read_main, read_related
+    from tfhnn.cli.table_files import Wanted, read_main, read_related
     from tfhnn.preprocessing.columns import NumberColumn
 
     history, related = model.history_, model.history_.related
@@ -109,9 +94,11 @@ def read_for(model: Any, args: Namespace, needed: bool) -> tuple[Any, dict[str, 
     encoders = model.featuriser_.own.encoder, *(schema.followed for schema in schemas)
     text = [c.name for one in encoders for c in one.columns if not isinstance(c, NumberColumn)]
     text += [name for schema in schemas for name in schema.key_names]
+    used = [*text, *model.featuriser_.own.used, *(c.name for e in encoders for c in e.columns)]
+    wanted = Wanted(text, ["id", *used, *(schema.time.name for schema in schemas if schema.time)])
     args.numbers = model.target_.numeric
-    table = read_main(args, text, args.label_column or history.title, needed)
-    return table, read_related(args, text, [*related.schemas, *related.unused])
+    table = read_main(args, wanted, args.label_column or history.title, needed)
+    return table, read_related(args, wanted, [*related.schemas, *related.unused])
 
 
 def predict(model: Any, args: Namespace) -> None:
@@ -131,9 +118,8 @@ def _write(model: Any, table: Any, related: dict[str, Any], args: Namespace) -> 
         values = np.empty((len(known), 3))
         numbers = target.decode(found)
         values[known] = y[:, None]
-        values[~known] = np.c_[
-            numbers, target.interval(model.summary_, numbers, args.coverage or 0.9)
-        ]
+        bounds = target.interval(model.summary_, numbers, args.coverage or 0.9)
+        values[~known] = np.c_[numbers, bounds]
         columns = outputs.of_numbers(model, values, args)
     else:
         proba = np.empty((len(known), target.width), np.float32)

@@ -113,6 +113,7 @@ class TableBoosting(Boosting):
     """The same, sized by the evidence. On a table they nearly always pay, so they need no trial."""
 
     least_gain = 0.0
+    rounds: ClassVar[int] = 200
     pace: ClassVar[float] = 0.85
 
     @classmethod
@@ -139,17 +140,17 @@ class TableBoosting(Boosting):
 
     @classmethod
     def _grown(cls, X: Dense, labels: Labels, seed: int) -> Self:
-        Y, rounds = labels.encoded, int(np.clip(2 * ROUNDS // labels.target.width, 40, 300))
+        Y, rounds = labels.encoded, int(np.clip(3 * ROUNDS // labels.target.width, 40, cls.rounds))
         evidence = len(X) * min(float(Y.var(0).max()), 0.25)  # about the count of a rare class
         settings: State = {"num_iterations": rounds, "learning_rate": cls.pace / rounds**0.5}
         settings |= {"num_leaves": int(np.clip(0.6 * evidence**0.5, 8, 63)), "seed": seed}
         settings |= {"min_data_in_leaf": int(np.clip(len(X) // 200, 3, 60)), "lambda_l2": 10}
         settings |= {"extra_trees": True, "feature_fraction": 0.3, "max_bin": 63}
-        return cls._boosted(X, labels, settings)
+        return cls._boosted(X, labels, settings | {"bin_construct_sample_cnt": 10_000})
 
 
 @stored("cautious_trees", "trees", "width")
 class CautiousBoosting(TableBoosting):
     """For dated rows, where what is fitted closely seldom lasts."""
 
-    pace = 0.55
+    rounds, pace = 300, 0.55

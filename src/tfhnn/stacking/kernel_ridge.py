@@ -5,7 +5,7 @@ Here every fold's fit is derived from one factorisation. scikit-learn's needs on
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, cholesky, lapack
@@ -35,6 +35,7 @@ class KernelRidge(Learner):
     weights: Dense
 
     flexible = True
+    exact_factor: ClassVar[int] = 1  # times the usual limit on the rows of an exact kernel
 
     @classmethod
     def fit(
@@ -47,7 +48,10 @@ class KernelRidge(Learner):
         penalty: float = 0.7,
     ) -> list[Self]:
         """Two typical rows have a similarity of ``exp(-sharpness)``."""
-        target, exact = folds.labels.target, len(X) <= thresholds.EXACT_KERNEL_ROWS
+        target, exact = (
+            folds.labels.target,
+            len(X) <= cls.exact_factor * thresholds.EXACT_KERNEL_ROWS,
+        )
         cosine = X.shape[1] >= thresholds.COSINE_WIDTH if cosine is None else cosine
         landmarks = X if exact else X[np.linspace(0, len(X) - 1, LANDMARKS).astype(int)]
         landmarks = unit_rows(landmarks) if cosine else landmarks
@@ -82,6 +86,13 @@ class KernelRidge(Learner):
     def predict_each(cls, learners: Sequence[Self], X: Block) -> Dense:
         weights = np.hstack([learner.weights for learner in learners])
         return replace(learners[0], weights=weights).predict(X)
+
+
+@stored("text_kernel", "landmarks", "cosine", "gamma", "weights")
+class TextKernel(KernelRidge):
+    """Texts differ in so many ways that landmarks lose much, so the exact kernel is worth more."""
+
+    exact_factor = 2
 
 
 def _inverse_root(A: Dense, penalty: float) -> Dense:

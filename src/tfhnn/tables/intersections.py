@@ -76,14 +76,10 @@ def useful_intersections(rows: Rows, kinds: Sequence[Kind], delay: float) -> lis
         names.sort(key=lambda name: 2 * tried[name,].n_groups > len(rows))
         names = names[: thresholds.SEARCH_KINDS]
         found = add(list(combinations(names, 2)))
-        pairs = {*_forward_selection(found, Y - expected)}
-        found |= add(
-            [
-                three
-                for three in combinations(names, 3)
-                if len(pairs & {*combinations(three, 2)}) > 1
-            ]
-        )
+        good = {*_forward_selection(found, Y - expected)}
+        triples = {three: {*combinations(three, 2)} for three in combinations(names, 3)}
+        # Where one column of three decides another, they are only a pair again.
+        found |= add([t for t, two in triples.items() if two <= {*found} and len(two & good) > 1])
     named = set(map(frozenset, kinds))
     return [kind for kind in _forward_selection(found, Y - expected) if {*kind} not in named]
 

@@ -9,7 +9,7 @@ from tfhnn.features.node_features import Features
 from tfhnn.model_selection.folds import Folds, Labels
 from tfhnn.stacking.boosting import CautiousBoosting, TableBoosting
 from tfhnn.stacking.centroids import Centroids, PresenceCentroids
-from tfhnn.stacking.kernel_ridge import KernelRidge
+from tfhnn.stacking.kernel_ridge import KernelRidge, TextKernel
 from tfhnn.stacking.learner import Learner, LearnerTable, Selection
 from tfhnn.stacking.logistic import TableLogistic
 from tfhnn.stacking.meta_learner import MetaLearner
@@ -35,8 +35,9 @@ def learners_for(features: Features, labels: Labels, dated: bool) -> LearnerTabl
     smooth: list[type[Learner]] = [TableLogistic, Ridge]
     if labels.target.width > thresholds.CONTEXT_CLASSES:
         smooth.append(Centroids)
-    if len(labels) <= thresholds.KERNEL_TABLE_ROWS * (1 if features["words"] is None else 4):
-        smooth.append(KernelRidge)
+    has_text = features["words"] is not None
+    if len(labels) <= thresholds.KERNEL_TABLE_ROWS * (4 if has_text else 1):
+        smooth.append(TextKernel if has_text else KernelRidge)
     words: list[type[Learner]] = [PresenceCentroids, WordMeans]
     trees = CautiousBoosting if dated else TableBoosting
     return {"all": smooth, "words": words, "amounts": [Ridge], "columns": [trees]}

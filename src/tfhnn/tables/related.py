@@ -69,9 +69,8 @@ class Related:
             most = 1 if source.time else thresholds.LINKED_ROWS
             asking, found = source.asked((link.key,), rows).latest(source.visible(rows), most)
             ids = (source.rows.keys[name].gather(found) for name in link.brings)
-            rows = replace(
-                rows, keys=rows.keys.hstack([as_lists(asking, i, len(rows)) for i in ids])
-            )
+            lists = [as_lists(asking, column, len(rows)) for column in ids]
+            rows = replace(rows, keys=rows.keys.hstack(lists))
         return rows
 
     def names(self, table: str) -> list[str]:
@@ -88,16 +87,14 @@ class Related:
             parent, ours = tables[link.table], memberships(rows.keys, (link.key,))
             groups = Groups.of(memberships(parent.keys, (link.key,)))
             places = np.full(len(rows), len(parent))  # one past its last row stands for none
-            places[ours.rows] = np.r_[groups.rows[groups.offsets[:-1]], len(parent)][
-                groups.find(ours.keys)
-            ]
+            firsts = np.r_[groups.rows[groups.offsets[:-1]], len(parent)]
+            places[ours.rows] = firsts[groups.find(ours.keys)]
             ids = [parent.keys[key].extend_constant(None, 1).gather(places) for key in link.brings]
             usual = parent.values.sum(0)[None] / np.float32(max(len(parent), 1))
             values = sp.vstack([parent.values, sp.csr_array(usual)], format="csr")[places]
             times = np.r_[parent.times, NEVER][places] if self.schemas[link.table].time else -np.inf
-            rows = Rows(np.maximum(rows.times, times), rows.keys.hstack(ids), rows.values).beside(
-                values
-            )
+            rows = Rows(np.maximum(rows.times, times), rows.keys.hstack(ids), rows.values)
+            rows = rows.beside(values)
         return rows.in_order()
 
     def _unjoined(self, name: str) -> Rows:
@@ -110,14 +107,12 @@ def _merged_by_time(old: Rows, new: Rows) -> Rows:
     """Rows that are in both count once. Old ones go only where `new` is an export of their time."""
     if not (len(old) and len(new)):
         return old + new
-    first, last = new.times.min(), new.times.max()
-    # An export may start within a day, so the first day's other rows stay.
-    covered = ((old.times > first) | (first <= old.times[0])) & (old.times <= last)
-    again = np.count_nonzero(
-        (new.times <= old.times[-1]) & ((new.times > first) | (first <= old.times[0]))
-    )
-    gone = np.setdiff1d(np.flatnonzero(covered), old.found_in(new))
-    kept = old.without(gone) if 2 * again > np.count_nonzero(covered) else old
+    # An export may start within a day, so that day's other rows stay, unless it is the first.
+    after = new.times.min() if new.times.min() > old.times[0] else -np.inf
+    covered = np.flatnonzero((old.times > after) & (old.times <= new.times.max()))
+    again = np.count_nonzero((new.times > after) & (new.times <= old.times[-1]))
+    gone = np.setdiff1d(covered, old.found_in(new))
+    kept = old.without(gone) if 2 * again > len(covered) else old
     return kept + new.without(new.found_in(old))
 
 
