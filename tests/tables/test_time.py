@@ -82,7 +82,7 @@ def test_the_summary_is_of_the_latest_rows_and_holds_where_risk_is_fleeting():
     rows, _ = orders(9000, customers=40)
     week = (rows.date - START).dt.days // 7
     y = (rng.random((40, 40)) < 0.3)[rows.customer.str[1:].astype(int), week] * 1
-    rows, past = rows.assign(week=week), (week < 22).to_numpy()
+    rows, past = rows.assign(week=week), (rows.date < START + 157 * DAY).to_numpy()  # within a week
     groups = ["customer", ("customer", "week")]
     model = TableClassifier(groups, time="date").fit(rows[past], y[past])
     assert rows.date[past].iloc[model.summary_.rows].min() > START + 100 * DAY
