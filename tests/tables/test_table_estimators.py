@@ -88,6 +88,32 @@ def test_every_form_of_the_same_table_gives_the_same_answers(model, tmp_path):
         assert np.array_equal(same.predict_proba(ROWS), expected)
 
 
+NUMBERS = pl.Series("x", ROWS.device.to_numpy() - 100).scatter([3, 8], None)
+TYPES = [
+    pl.Int8,
+    pl.UInt8,
+    pl.UInt64,
+    pl.Int128,
+    pl.Float32,
+    pl.Decimal(9, 2),
+    pl.Boolean,
+    pl.String,
+]
+TYPES += [pl.Date, pl.Datetime("ns", "CET"), pl.Duration("ms"), pl.Time, pl.List(pl.Int16)]
+
+
+@pytest.mark.parametrize("role", ["feature", "group", "related"])
+@pytest.mark.parametrize("dtype", TYPES, ids=str)
+def test_columns_of_any_type(dtype, role):
+    column = NUMBERS.reshape((-1, 1)).cast(dtype) if dtype == pl.List else NUMBERS.cast(dtype)
+    rows = pl.DataFrame({"customer": ROWS.customer.tolist(), "x": column})
+    related = {"other": rows} if role == "related" else None
+    model = GroupFeatures(["customer", *["x"] * (role == "group")])
+    X = model.fit_transform(rows.drop("x") if related else rows, Y, related)
+    assert np.isfinite(X).all()
+    assert np.allclose(model.transform(rows[3:4]), model.transform(rows)[3], atol=1e-5)
+
+
 def test_hashes_of_ids_never_change(model):
     """FNV-1a's published value for "a". Saved histories depend on it."""
     assert model.history_.schema.keys[0].read(pl.Series(["a"]))[0] == 0xAF63DC4C8601EC8C

@@ -130,6 +130,8 @@ def _text(ids: pl.Series) -> pl.Series:
             f"ids such as {examples(large, 1)} in column {ids.name!r} have lost digits as "
             "floating-point numbers. Read them as text"
         )
+    if ids.dtype == pl.Duration:
+        ids = ids.dt.total_microseconds()
     if ids.dtype.is_integer():
         return ids.cast(pl.String)
     text = as_ids(ids, text=True).str.strip_chars().replace("", None)

@@ -152,7 +152,8 @@ def _plain(column: pl.Series, may_be_dates: bool = True) -> pl.Series:
         column = without_missing(column.str.strip_chars().replace("", None))
         days = column.str.replace(r"^((?:19|20)\d\d)([01]\d)([0-3]\d)$", "${1}-${2}-${3}")
         return days.str.replace(r"^(\d{4}-\d\d)$", "${1}-01") if may_be_dates else column
-    if may_be_dates and column.dtype.is_integer() and column.is_between(19000101, 21001231).all():
+    whole = may_be_dates and column.dtype.is_integer()
+    if whole and column.cast(pl.Float64).is_between(19000101, 21001231).all():
         days = column.cast(pl.String).str.to_date("%Y%m%d", strict=False)
         return days if days.count() == column.count() else column
     return column
