@@ -67,6 +67,8 @@ def test_features_are_what_their_names_say(fitted):
         w @ own.amount / w.sum(), 1e-3
     )
     assert heard["number of rows over customer, 15 days"] == pytest.approx(np.log1p(w.sum()), 1e-5)
+    ratio = np.log(row.amount[0] / own.amount.mean())
+    assert heard["amount against its mean over customer"] == pytest.approx(ratio, abs=0.05)
     w, prior = w * (own.date + 7 * DAY <= now), fitted.target_.prior[1]
     expected = (w @ own.y + 3 * prior) / (w.sum() + 3)
     assert heard["mean of label=1 over customer, 15 days"] == pytest.approx(expected, 1e-5)

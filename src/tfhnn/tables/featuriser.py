@@ -112,8 +112,8 @@ class TableFeaturiser:
         return Features({name: X if X.shape[1] else None for name, X in table.items()}), means
 
     def _to_scale(self, blocks: list[Block]) -> list[Block]:
-        roles = ("other", "labels") if self.with_labels else ("other",)
-        return [block for block in blocks if block.role in roles]
+        apart = ("sums",) if self.with_labels else ("sums", "labels")
+        return [block for block in blocks if block.role not in apart]
 
     def _unscaled(self, encoded: Matrix, blocks: list[Block]) -> Dense:
         numbers = take(encoded[:, list(self.own.encoder.standardise)], slice(None))

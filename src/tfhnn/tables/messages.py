@@ -19,11 +19,11 @@ RARE = 0.1  # of a class with a smaller share, so few rows tell next to nothing
 
 
 class Block(NamedTuple):
-    """Named columns: mean labels, sums of columns, or any others."""
+    """Named columns: mean labels, means or sums of columns, or any others."""
 
     names: list[str]
     values: np.ndarray
-    role: Literal["labels", "sums", "other"] = "other"
+    role: Literal["labels", "means", "sums", "other"] = "other"
 
 
 def describe(history: History, rows: Rows, as_of: Doubles, among: bool = False) -> Iterator[Block]:
@@ -35,7 +35,7 @@ def describe(history: History, rows: Rows, as_of: Doubles, among: bool = False) 
         queries = dict(zip(own.kinds, asked, strict=True))
         # Each job is a generator, whose work is done by the thread that lists it.
         jobs = [_labels(history, *pair, labelled) for pair in queries.items() if history.title]
-        jobs += [_own_columns(history, kind, queries[kind], seen) for kind in history.named]
+        jobs += [_own_columns(history, kind, queries[kind], seen, rows) for kind in history.named]
         jobs += [] if own.time else [_sizes(history, queries, rows, among)]
         for table, source in history.related.sources.items():
             names, visible = history.related.names(table), source.visible(rows)
@@ -58,11 +58,19 @@ def _labels(history: History, kind: Kind, query: Query, labelled: Indices) -> It
         )
 
 
-def _own_columns(history: History, kind: Kind, query: Query, seen: Indices) -> Iterator[Block]:
+def _own_columns(
+    history: History, kind: Kind, query: Query, seen: Indices, rows: Rows
+) -> Iterator[Block]:
     if len(kind) == 1:
         yield Block([f"number of ids in {title(kind)}"], query.counts)
     if (names := history.schema.followed.names or ()) or history.own.time:
-        yield from _columns(query, seen, title(kind), "rows", names, bool(history.own.time))
+        blocks = list(_columns(query, seen, title(kind), "rows", names, bool(history.own.time)))
+        yield from blocks
+        # About the log of the ratio, which trees cannot form. It is defined for any sign.
+        means, width = next(b.values for b in reversed(blocks) if b.role == "means"), len(names)
+        unit = 0.01 * np.abs(history.own.means[:width]) + 1e-9
+        ratios = np.arcsinh(rows.values[:, :width].toarray() / unit) - np.arcsinh(means / unit)
+        yield Block([f"{name} against its mean over {title(kind)}" for name in names], ratios)
 
 
 def _sizes(
@@ -92,7 +100,7 @@ def _columns(
     for life, sums, left in query.decays(heard):
         over, columns, weights = kind + _ending(query, life), sums[:, :width], sums[:, -1:]
         means = query.mean(columns, weights, source.means[:width], 1e-6)
-        yield Block([f"mean of {name} over {over}" for name in names], means)
+        yield Block([f"mean of {name} over {over}" for name in names], means, "means")
         if counted:
             yield Block([f"number of {table} over {over}"], np.log1p(query.total(weights * left)))
             totals = query.total(columns * left)

@@ -43,7 +43,7 @@ class GroupFeatures(TransformerMixin, TableEstimator):
     >>> import polars as pl
     >>> rows = pl.DataFrame({"shop": ["a", "b"] * 5, "price": range(10)})
     >>> features = GroupFeatures(groups=["shop"]).fit(rows, [0, 1] * 5)
-    >>> features.get_feature_names_out().tolist()
+    >>> features.get_feature_names_out()[:3].tolist()
     ['price', 'mean of label=1 over shop', 'mean of price over shop']
     """
 
