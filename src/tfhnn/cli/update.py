@@ -29,5 +29,5 @@ def run(args: Namespace) -> None:
         raise InputError(f"{args.saved} holds a {type(model).__name__}. Give a table's model")
     table, related = tables.read_for(model, args, needed=not args.no_labels)
     model.update(table.rows, table.labels, related).save(args.save or args.saved)
-    labelled = model.history_.has_label(model.history_.own.rows)
+    labelled = model.history_.schema.has_label(model.history_.own.rows)
     say(f"The history now has {len(labelled):,} rows, and {labelled.sum():,} labels.")

@@ -98,8 +98,12 @@ class FeatureEncoder:
         given = kept if has_row.all() else (column.filter(has_row) for column in kept)
         fitted = (fit_column(column) for column in given if column.null_count() < len(column))
         columns = tuple(column for column in fitted if column.names)
-        absent = not has_row.all()
-        return cls(sum(len(column.names) for column in columns) + absent, columns, absent)
+        return cls.of_columns(columns, not has_row.all())
+
+    @classmethod
+    def of_columns(cls, columns: Sequence[Column], flags_absent: bool = False) -> Self:
+        width = sum(len(column.names) for column in columns) + flags_absent
+        return cls(width, tuple(columns), flags_absent)
 
     @property
     def names(self) -> tuple[str, ...] | None:
@@ -161,7 +165,7 @@ class FeatureEncoder:
         if self.columns is not None:
             table, _ = _joined(hg, X)
             filled = np.zeros(hg.n_nodes, bool)
-            for column in fitted_columns(self.columns, table):
+            for column in _fitted_columns(self.columns, table):
                 if not filled.all():
                     filled |= column.is_not_null().to_numpy()
             return filled
@@ -172,7 +176,7 @@ class FeatureEncoder:
     def encode(self, joined: JoinedTable) -> Any:
         """`transform`, for columns that are in order already."""
         (table, has_row), columns = joined, self.columns or ()
-        pairs = zip(columns, fitted_columns(columns, table), strict=True)
+        pairs = zip(columns, _fitted_columns(columns, table), strict=True)
         blocks: list[Any] = [column.encode(values, has_row) for column, values in pairs]
         if self.flags_absent:
             blocks.append((~has_row).astype(np.float32)[:, None])
@@ -211,7 +215,7 @@ def _form(nothing: bool, table: bool) -> str:
     return "no features" if nothing else f"{'a table' if table else 'an array'} of features"
 
 
-def fitted_columns(columns: Sequence[Column], table: dict[str, pl.Series]) -> list[pl.Series]:
+def _fitted_columns(columns: Sequence[Column], table: dict[str, pl.Series]) -> list[pl.Series]:
     """The table's columns that were there at the fit, in any order and letter case."""
     respelled = {spelling(name): values for name, values in table.items()}
     found = {c.name: table.get(c.name, respelled.get(spelling(c.name))) for c in columns}

@@ -76,7 +76,7 @@ class TableEstimator(Estimator):
         frame, rng = frame_of(X), self._rng()
         if frame.height < 2:
             raise InputError(f"the table has n_samples={frame.height} rows. Give two or more")
-        known = labels_of(y, X, frame.height)
+        known = labels_of(y, X, frame.height, self.__sklearn_tags__().target_tags.required)
         target, encoded = self._encoded(known.values, exact_labels)
         labels = Labels(target, known.rows, encoded)
         columns = tuple(frame.columns) if is_table(X) else frame.width
@@ -109,7 +109,7 @@ class TableEstimator(Estimator):
         is as for `TableClassifier.predict`, and is kept.
         """
         frame = self._frame(X)
-        known = labels_of([None] * frame.height if y is None else y, X, frame.height)
+        known = labels_of(y, X, frame.height, required=False)
         labels = Labels(self.target_, known.rows, self.target_.recognise(known.values))
         self.history_ = self._history(related).updated(frame, labels)
         return self

@@ -24,18 +24,15 @@ def warn_of_strangers(history: History, rows: Rows, usual: dict[str, float]) -> 
     if len(rows) < FEWEST:
         return
     rows, notes = rows[:: len(rows) // MOST + 1], []
+    now = float(np.median(rows.times))
     for name, share in _familiarity(history, rows, rows.times).items():
-        if (
-            usual[name] > 0.5
-            and share < 0.05
-            and np.median(rows.times) > history.own.rows.times[-1]
-        ):
+        if usual[name] > 0.5 and share < 0.05 and now > history.own.rows.times[-1]:
             notes.append(
                 f"the history knows the id in column {name!r} for {share:.0%} of these rows, and "
                 f"did for {usual[name]:.0%} at the fit. Check that they are spelled as then"
             )
     for name, source in history.related.sources.items():
-        if source.time and source.kinds and _is_stale(source, float(np.median(rows.times))):
+        if source.time and source.kinds and _is_stale(source, now):
             end = source.time.spell_time(source.rows.times[-1])
             notes.append(f"the related table {name!r} ends at {end}. Give its later rows too")
     for note in notes:

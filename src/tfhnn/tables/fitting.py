@@ -84,7 +84,7 @@ def prepare(
         rows = replace(rows, times=rng.permutation(len(rows)).astype(float))
     past = (rows if times or not title else rows[labels.rows]).in_order()
     kinds = [kind for kind in kinds if len(kind) > 1 or not past.is_unique(kind[0])]
-    found = useful_intersections(_labelled(past, schema.followed.width or 0), kinds, delay)
+    found = useful_intersections(_labelled(past, schema), kinds, delay)
     own = Source.fit(schema.time, past, [*kinds, *found], np.inf, delay)
     target, outputs = labels.target, outputs_of(labels.target)
     legend = title, tuple(output_names(target, title or "")[outputs]), target.prior[outputs]
@@ -104,10 +104,10 @@ def _columns(frame: pl.DataFrame, related: Frames, roles: Roles) -> tuple[list[K
     return kinds + [(n,) for n in joins.shared_ids(frame, related) if (n,) not in kinds], times
 
 
-def _labelled(past: Rows, width: int) -> Rows:
+def _labelled(past: Rows, schema: Schema) -> Rows:
     """The latest rows with a label, with only that as their values."""
-    latest = past[np.flatnonzero(past.values[:, [width]].toarray())[-thresholds.SEARCH_HISTORY :]]
-    return replace(latest, values=latest.values[:, width + 1 :])
+    latest = past[np.flatnonzero(schema.has_label(past))[-thresholds.SEARCH_HISTORY :]]
+    return replace(latest, values=latest.values[:, schema.n_followed + 1 :])
 
 
 def output_names(target: Target, title: str) -> list[str]:
@@ -132,5 +132,4 @@ def _telling(free: pl.DataFrame, labels: Labels) -> FeatureEncoder:
         values = Schema(None, (), every).values(sample).toarray()
         chosen = telling_columns(values, some.encoded, thresholds.FOLLOWED_COLUMNS)
     owners = [column for column in every.columns or () for _ in column.names]
-    columns = tuple(dict.fromkeys(owners[i] for i in chosen))
-    return FeatureEncoder(sum(len(column.names) for column in columns), columns)
+    return FeatureEncoder.of_columns(list(dict.fromkeys(owners[i] for i in chosen)))

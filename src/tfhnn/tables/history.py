@@ -7,7 +7,7 @@ import polars as pl
 import scipy.sparse as sp
 
 from tfhnn._runtime.memory import row_blocks
-from tfhnn._typing import Dense, Indices, Mask
+from tfhnn._typing import Dense, Indices
 from tfhnn.model_selection.folds import Labels
 from tfhnn.persistence.state import stored
 from tfhnn.tables.keys import Kind
@@ -43,13 +43,6 @@ class History:
     def named(self) -> tuple[Kind, ...]:
         return self.own.kinds[: self.n_named]
 
-    @property
-    def n_followed(self) -> int:
-        return self.schema.followed.width or 0
-
-    def has_label(self, rows: Rows) -> Mask:
-        return rows.values[:, [self.n_followed]].toarray()[:, 0] > 0
-
     def read(self, frame: pl.DataFrame) -> Rows:
         """New rows. With no time, they come after all others."""
         rows = self.schema.read(frame)
@@ -65,11 +58,11 @@ class History:
             order = np.arange(len(rows), dtype=float)
             return replace(self, own=self.own.holding(replace(rows, times=order)))
         first = int(self.own.before(new.times.min(initial=np.inf, keepdims=True))[0])
-        recent, width = old[first:], self.n_followed
+        recent, width = old[first:], self.schema.n_followed
         unmatched = labelled.without(self._found(labelled, recent, width))
         recent = recent.without(self._found(recent, labelled, width))
         # A row that awaits its label may have had its numbers corrected meanwhile.
-        awaiting = np.flatnonzero(~self.has_label(recent))
+        awaiting = np.flatnonzero(~self.schema.has_label(recent))
         recent = recent.without(awaiting[self._found(recent[awaiting], unmatched, 0)])
         unlabelled = unlabelled.without(self._found(unlabelled, recent, width))
         return replace(self, own=self.own.holding(old[:first] + recent + labelled + unlabelled))

@@ -54,11 +54,13 @@ def frames_of(related: object) -> dict[str, pl.DataFrame]:
     return {str(name): frame_of(table) for name, table in related.items()}
 
 
-def labels_of(y: Any, X: Any, n_rows: int) -> Known:
+def labels_of(y: Any, X: Any, n_rows: int, required: bool) -> Known:
     """The labels that are not None, NaN or empty. They go with the rows by position."""
     title = getattr(y, "name", None)
     if y is None:
-        raise InputError("the model requires y to be passed, but the target y is None")
+        if required:
+            raise InputError("the model requires y to be passed, but the target y is None")
+        return Known(np.arange(0), [])
     if isinstance(y, str):
         raise InputError(f"give the labels themselves, such as rows[{y!r}], and not their name")
     unaligned = is_pandas(y) and is_pandas(X) and not y.index.equals(X.index)

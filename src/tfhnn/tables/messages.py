@@ -47,7 +47,7 @@ def describe(history: History, rows: Rows, as_of: Doubles, among: bool = False) 
 def _labels(history: History, kind: Kind, query: Query, labelled: Indices) -> Iterator[Block]:
     prior = history.prior
     for life, sums, left in query.decays(query.hear(labelled)):
-        weights, totals = np.hsplit(sums[:, history.n_followed : -1] * left, [1])
+        weights, totals = np.hsplit(sums[:, history.schema.n_followed : -1] * left, [1])
         over = title(kind) + _ending(query, life)
         names = [f"mean of {name} over {over}" for name in history.outputs]
         yield Block(names, query.mean(totals, weights, prior, SMOOTHING), "labels")
@@ -77,7 +77,9 @@ def _sizes(
     history: History, queries: dict[Kind, Query], rows: Rows, among: bool
 ) -> Iterator[Block]:
     """With no time. The size of a group gives no label away, so all its other rows count."""
-    inside = history.has_label(rows) if among and history.title else np.full(len(rows), among)
+    inside = (
+        history.schema.has_label(rows) if among and history.title else np.full(len(rows), among)
+    )
     logs = {}
     for kind, query in queries.items():
         others = query.timeline.groups.sizes(query.groups) - inside[query.rows]

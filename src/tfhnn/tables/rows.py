@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from tfhnn import thresholds
 from tfhnn._runtime.memory import row_blocks
-from tfhnn._typing import Doubles, Indices
+from tfhnn._typing import Doubles, Indices, Mask
 from tfhnn.exceptions import InputError, examples
 from tfhnn.io.groups.memberships import as_ids
 from tfhnn.io.options import Names
@@ -92,6 +92,14 @@ class Schema:
     def key_names(self) -> list[str]:
         return [key.name for key in self.keys]
 
+    @property
+    def n_followed(self) -> int:
+        return self.followed.width or 0
+
+    def has_label(self, rows: Rows) -> Mask:
+        """For the main table's rows, whose labels come after the followed columns."""
+        return rows.values[:, [self.n_followed]].toarray()[:, 0] > 0
+
     def read(self, frame: pl.DataFrame) -> Rows:
         keys = pl.DataFrame([key.read(column_of(frame, key.name)) for key in self.keys])
         return Rows(self.times(frame), keys, self.values(frame))
@@ -124,7 +132,7 @@ def followed(frame: pl.DataFrame, categories: int) -> FeatureEncoder:
         counts = counts.filter(pl.col("count") >= max(2, thresholds.COMMON_KEY * len(cells)))
         commonest = counts.sort("count", "id", descending=True)["id"].head(categories)
         columns += [CategoryColumn(cells.name, tuple(commonest))] * bool(len(commonest))
-    return FeatureEncoder(sum(len(column.names) for column in columns), tuple(columns))
+    return FeatureEncoder.of_columns(columns)
 
 
 def column_of(frame: pl.DataFrame, name: str) -> pl.Series:

@@ -20,7 +20,6 @@ from tfhnn.tables.base import TableEstimator, Tables
 from tfhnn.tables.featuriser import TableFeaturiser
 from tfhnn.tables.fitting import Prepared
 from tfhnn.tables.holdout import rows_to_learn
-from tfhnn.tables.inputs import frame_of
 from tfhnn.targets.base import Target
 from tfhnn.targets.classes import FEW_CLASSES
 from tfhnn.targets.label_sets import classes_or_sets
@@ -49,12 +48,12 @@ class GroupFeatures(TransformerMixin, TableEstimator):
 
     def fit(self, X: Table, y: ArrayLike | None = None, related: Tables = None) -> Self:  # type: ignore[override]
         """See `TableClassifier.fit`."""
-        self._prepared(X, y, related)
+        self._prepare_and_fit(X, y, related, exact_labels=True)
         return self
 
     def fit_transform(self, X: Table, y: ArrayLike | None = None, related: Tables = None) -> Dense:
         """Each row hears only the labels before it: in time, or else in a random order."""
-        prepared = self._prepared(X, y, related)
+        prepared = self._prepare_and_fit(X, y, related, exact_labels=True)
         history, rows = prepared.history, prepared.rows
         return self._matrix(
             self.featuriser_.in_blocks(history, prepared.free, rows, True), len(rows)
@@ -69,11 +68,6 @@ class GroupFeatures(TransformerMixin, TableEstimator):
         self._check_fitted()
         own, split = self.featuriser_.own.names, self.featuriser_.own.n_numeric
         return np.array([*own[:split], *self.featuriser_.names, *own[split:]], object)
-
-    def _prepared(self, X: Table, y: ArrayLike | None, related: Tables) -> Prepared:
-        return self._prepare_and_fit(
-            X, [None] * frame_of(X).height if y is None else y, related, True
-        )
 
     def _encoded(self, values: Sequence[Any], exact: bool) -> tuple[Target, np.ndarray]:
         return super()._encoded(values, exact) if values else (NO_TARGET, np.empty(0))

@@ -98,7 +98,9 @@ def read_hypergraph(
     >>> read_hypergraph(sales, group_column=["who", "day"], member_column="what").hyperedge_ids
     (('ann', 1), ('ann', 2))
     """
-    options = {name: value for name, value in locals().items() if name in vars(Options())}
+    options = {
+        key: value for key, value in locals().items() if key not in ("source", "time_column")
+    }
 
     def read(one: Source) -> Hypergraph:
         with reading(one) as account:
