@@ -162,10 +162,10 @@ STATE = {
 }
 PARTS = {
     "base_model": "name feature learners",
-    "boosted_trees": "trees width",
+    "boosted_trees": "trees width twin",
     "boosting": "trees width",
     "category_column": "name categories",
-    "cautious_trees": "trees width",
+    "cautious_trees": "trees width twin",
     "centroids": "weights bias",
     "class_summary": f"{SUMMARY} classes positive features_only_auc",
     "classes": "classes prior",

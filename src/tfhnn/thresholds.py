@@ -70,6 +70,7 @@ INTERSECTIONS = 40  # each costs an index of the history
 INTERSECTION_MARGIN = 3.5  # standard errors by which one must explain what its parts do not
 LINKED_ROWS = 32  # rows of an undated table through which a second hop goes
 KERNEL_TABLE_ROWS = 10_000  # past this, the kernel costs more than the trees and adds little
+TWIN_TABLE_ROWS = 10_000  # past this, the luck of the rows' order is not worth a second ensemble
 
 # Links
 LINK_KINDS = 8  # each costs an index of all nodes, so the smallest others are pooled

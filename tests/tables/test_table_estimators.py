@@ -266,3 +266,15 @@ def test_new_rows_must_be_like_the_old(model):
         model.predict(ROWS.drop(columns="device"))
     with pytest.raises(InputError, match="leading zeros"):
         model.predict(ROWS.assign(device="0" + ROWS.device.astype(str)))
+
+
+def test_a_small_table_with_no_time_is_also_learnt_in_the_opposite_order(model):
+    history, rows = model.history_, model.history_.own.rows
+    heard = []
+    for past, asking in (history, rows), (history.reversed(), rows.reversed()):
+        query = past.own.asked(("customer",), asking)
+        heard.append(query.hear(past.own.before(asking.times)).sums[:, 0, -1])
+    others = rows.keys.select(pl.len().over("customer")).to_series() - 1
+    np.testing.assert_array_equal(sum(heard), others)
+    trees = model.stack_.models[-1].learners[-1]
+    assert trees.twin.trees != trees.trees

@@ -1,7 +1,7 @@
 """Gradient-boosted trees as a learner, grown only where a short trial shows promise."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from tfhnn._runtime.threads import threaded_map, threads_for
 from tfhnn._typing import Block, Dense
 from tfhnn.model_selection.folds import Folds, Labels
 from tfhnn.persistence.state import State, stored
-from tfhnn.stacking.learner import Learner, Skipped, gain_over, held_out_scores
+from tfhnn.stacking.learner import Learner, Skipped, gain_over
 from tfhnn.stacking.trees import Trees
 from tfhnn.targets.families import Multinomial
 
@@ -106,51 +106,3 @@ class ExtraBoosting(Boosting):
         settings |= {"extra_trees": True, "feature_fraction": 0.3, "max_bin": 63}
         settings |= {"num_leaves": int(np.clip(len(X) // 100, 12, 40)), "lambda_l2": 10}
         return cls._boosted(X, labels, settings)
-
-
-@stored("boosted_trees", "trees", "width")
-class TableBoosting(Boosting):
-    """The same, sized by the evidence. On a table they nearly always pay, so they need no trial."""
-
-    least_gain = 0.0
-    rounds: ClassVar[int] = 200
-    pace: ClassVar[float] = 0.85
-
-    @classmethod
-    def fit(cls, X: Block, folds: Folds, rival: Dense | None, rng: Generator) -> list[Self]:
-        """With the share of the rounds that suits the held-out labels."""
-        grown = super().fit(X, folds, rival, rng)
-
-        def loss(learners: list[Self]) -> float:
-            scores = held_out_scores(learners, X, folds)
-            return min(folds.loss(scores), folds.loss(0.7 * scores))  # the meta-learner rescales
-
-        best = loss(grown)
-        for _ in range(3):
-            halves = {
-                one: replace(one, trees=tuple(t.first(0.5) for t in one.trees)) for one in {*grown}
-            }
-            shorter = [halves[one] for one in grown]
-            if (
-                found := loss(shorter)
-            ) > 0.985 * best:  # less may be luck, and the final trees have more rows
-                break
-            grown, best = shorter, found
-        return grown
-
-    @classmethod
-    def _grown(cls, X: Dense, labels: Labels, seed: int) -> Self:
-        Y, rounds = labels.encoded, int(np.clip(3 * ROUNDS // labels.target.width, 40, cls.rounds))
-        evidence = len(X) * min(float(Y.var(0).max()), 0.25)  # about the count of a rare class
-        settings: State = {"num_iterations": rounds, "learning_rate": cls.pace / rounds**0.5}
-        settings |= {"num_leaves": int(np.clip(0.6 * evidence**0.5, 8, 63)), "seed": seed}
-        settings |= {"min_data_in_leaf": int(np.clip(len(X) // 200, 3, 60)), "lambda_l2": 10}
-        settings |= {"extra_trees": True, "feature_fraction": 0.3, "max_bin": 63}
-        return cls._boosted(X, labels, settings | {"bin_construct_sample_cnt": 10_000})
-
-
-@stored("cautious_trees", "trees", "width")
-class CautiousBoosting(TableBoosting):
-    """For dated rows, where what is fitted closely seldom lasts."""
-
-    rounds, pace = 300, 0.55

@@ -7,7 +7,6 @@ against each other when two fits run at once.
 import re
 from dataclasses import dataclass
 from functools import cached_property, partial
-from math import ceil
 from types import ModuleType
 from typing import TYPE_CHECKING, Self
 
@@ -58,10 +57,12 @@ class Trees:
         parts = over_ranges(lambda a, b: booster.predict(X[a:b], **options), len(X), cost)
         return np.vstack([np.c_[part] for part in parts], dtype=np.float32)
 
-    def first(self, share: float) -> Self:
-        """With only that share of the rounds."""
-        rounds = ceil(share * self._booster.current_iteration())
+    def first(self, rounds: int) -> Self:
         return type(self)(self._booster.model_to_string(rounds))
+
+    @property
+    def rounds(self) -> int:
+        return self._booster.current_iteration()
 
     @property
     def gains(self) -> Doubles:

@@ -49,6 +49,10 @@ class History:
         rows = rows if self.schema.time else replace(rows, times=np.full(len(rows), np.inf))
         return self.related.routed(rows)
 
+    def reversed(self) -> "History":
+        """With no time: in the opposite order, so each row hears the labels that it did not."""
+        return replace(self, own=self.own.holding(self.own.rows.reversed()))
+
     def updated(self, frame: pl.DataFrame, labels: Labels) -> "History":
         """With these rows. A dated one that is here already counts once, with its latest label."""
         old, new = self.own.rows, self.read(frame).beside(label_values(labels, frame.height))

@@ -1,5 +1,7 @@
 """Which learners read a table's features, and how they are weighed."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
@@ -7,7 +9,6 @@ from tfhnn import thresholds
 from tfhnn._typing import Dense
 from tfhnn.features.node_features import Features
 from tfhnn.model_selection.folds import Folds, Labels
-from tfhnn.stacking.boosting import CautiousBoosting, TableBoosting
 from tfhnn.stacking.centroids import Centroids, PresenceCentroids
 from tfhnn.stacking.kernel_ridge import KernelRidge, TextKernel
 from tfhnn.stacking.learner import Learner, LearnerTable, Selection
@@ -15,6 +16,7 @@ from tfhnn.stacking.logistic import TableLogistic
 from tfhnn.stacking.meta_learner import MetaLearner
 from tfhnn.stacking.pipeline import Stack
 from tfhnn.stacking.ridge import Ridge
+from tfhnn.stacking.table_boosting import CautiousBoosting, TableBoosting
 from tfhnn.stacking.word_means import WordMeans
 from tfhnn.targets.numbers import Numbers
 
@@ -68,3 +70,13 @@ def stacked(
         chosen.scores | passed, weights, folds, None, True, firmness
     )
     return Stack(chosen.models, meta).final(), predictions, chosen.skipped
+
+
+def twinned(stack: Stack, features: Features, labels: Labels, rng: Generator) -> Stack:
+    """With its trees grown again on these `features`, and averaged."""
+    models = list(stack.models)
+    for i, model in enumerate(models):
+        if isinstance(trees := model.learners[-1], TableBoosting):
+            X = features.sample(model.feature, slice(None))
+            models[i] = replace(model, learners=[trees.twinned(X, labels, rng)])
+    return replace(stack, models=models)

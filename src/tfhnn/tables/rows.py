@@ -55,6 +55,9 @@ class Rows:
         ordered = (self.times[1:] >= self.times[:-1]).all()
         return self if ordered else self[np.argsort(self.times, kind="stable")]
 
+    def reversed(self) -> "Rows":
+        return replace(self, times=-self.times)
+
     def beside(self, values: sp.csr_array) -> "Rows":
         return replace(self, values=sp.hstack([self.values, values], format="csr"))
 

@@ -20,7 +20,7 @@ from tfhnn.tables.fitting import Prepared
 from tfhnn.tables.history import History
 from tfhnn.tables.holdout import plan_for, rows_to_learn
 from tfhnn.tables.keys import title
-from tfhnn.tables.learners import WITHOUT_HISTORY, learners_for, long_tailed, stacked
+from tfhnn.tables.learners import WITHOUT_HISTORY, learners_for, long_tailed, stacked, twinned
 from tfhnn.tables.rows import Rows
 from tfhnn.targets.base import Target
 from tfhnn.targets.summary import Summary
@@ -49,6 +49,10 @@ class StackedTableEstimator(TableEstimator):
         passed = {name: scores[folds.held_out.rows] for name, scores in _scores(means, target)}
         learners = learners_for(features, labels, history.schema.time is not None)
         stack, predictions, skipped = stacked(learners, features, passed, folds, rng)
+        if history.own.kinds and not history.schema.time and count <= thresholds.TWIN_TABLE_ROWS:
+            rows = rows.reversed()
+            other, _ = featuriser(history.reversed(), free, rows, rows.times, among=True)
+            stack = twinned(stack, other, labels, rng)
         held = replace(folds.held_out, rows=labels.rows[folds.held_out.rows])
         summary = held.summarise(predictions, plan.splitter.method, _settings(history, stack))
         if featuriser.own.used and (featuriser.names or means):
