@@ -67,7 +67,7 @@ def test_numbers_and_several_labels_give_the_local_result(client, several):
     model = tfhnn.NodeClassifier() if several else tfhnn.NodeRegressor()
     expected = model.fit(hg, X, labels).predictions_
     assert np.allclose(model.fit(hg, held, labels).predictions_, expected, atol=5e-3)
-    assert np.allclose(model.infer(hg, held)[0], expected, atol=5e-3)
+    assert np.allclose(model.answers(hg, held).predictions, expected, atol=5e-3)
 
 
 def test_the_commands_take_a_scheduler(client, tmp_path, monkeypatch):

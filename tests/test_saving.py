@@ -82,7 +82,7 @@ def answers(model):
         return np.append(model.score_hyperedges([["n0", "n4"], ["n0", "n1", "n9"]]), best)
     less = HG.select(np.arange(N) > 9)
     parts = model.predict_proba()[:, 0], model.predict_proba(less, TABLE)[:, 0]
-    return np.concatenate([*parts, [model.summary_.accuracy, model.threshold(0.8)]])
+    return np.concatenate([*parts, [model.summary_.accuracy, model.summary_.threshold(0.8)]])
 
 
 @pytest.fixture(params=KINDS)
@@ -145,37 +145,41 @@ def test_a_saved_link_model_keeps_its_answers_on_its_trees_thresholds(reopen):
 
 
 # Saved files hold these names. To change or remove one takes a new format, and a migration.
-NODES = "target nodes encoder labelled predictions uninformed summary"
+NODES = "target nodes encoder labelled predictions uninformed unrepresented summary"
 NEURAL = "settings standardiser weights best_epoch n_epochs seconds_to_best seconds"
 SUMMARY = "method settings skipped score baseline features_only rows truth predictions kinds"
+SUMMARY += " scope partial"
 TABLES = "target history featuriser columns familiar"
+STACKED = f"{NODES} pipeline known hypergraph soft_labels calibration held_out"
 STATE = {
-    "NodeClassifier": f"{NODES} pipeline known hypergraph soft_labels",
-    "NodeRegressor": f"{NODES} pipeline known hypergraph soft_labels",
+    "NodeClassifier": STACKED,
+    "NodeRegressor": STACKED,
     "TFHNNClassifier": f"{NODES} {NEURAL}",
     "LinkPredictor": "hypergraph pools seed embeddings scorer ranker",
     "TFHNNLinkPredictor": f"hypergraph pools seed {NEURAL} rows views",
     "HypergraphClassifier": "target summary width embedding scaler kernel forest meta_learner",
     "GroupFeatures": TABLES,
-    "TableClassifier": f"{TABLES} stack summary",
-    "TableRegressor": f"{TABLES} stack summary",
+    "TableClassifier": f"{TABLES} stack summary held_out typical n_labels",
+    "TableRegressor": f"{TABLES} stack summary held_out typical n_labels",
 }
 PARTS = {
     "base_model": "name feature learners",
     "boosted_trees": "trees width twin",
     "boosting": "trees width",
+    "calibration": "slopes bias",
     "category_column": "name categories",
     "cautious_trees": "trees width twin",
     "centroids": "weights bias",
-    "class_summary": f"{SUMMARY} classes positive features_only_auc",
-    "classes": "classes prior",
+    "class_summary": f"{SUMMARY} classes positive features_only_auc lone",
+    "classes": "classes prior lone",
     "context": "inputs learners meta_learner",
     "degree_gate": "mean spread low high",
     "embedding": "scaler lsa",
     "extra_trees": "trees width",
-    "feature_encoder": "width columns flags_absent",
+    "feature_encoder": "width columns flags_absent kept left_out",
     "featuriser": "weight_scale embedding propagation kinds followed half_life",
     "groups": "keys offsets rows",
+    "held_out": "rows truth predictions",
     "history": "schema own related n_named delay title outputs prior",
     "hyperedge_scorer": "trees weights offset",
     "kernel_ridge": "landmarks cosine gamma weights",
@@ -197,7 +201,7 @@ PARTS = {
     "number_summary": SUMMARY,
     "numbers": "centre spread cap floor cuts",
     "own_columns": "used dates measures encoder embedding",
-    "pipeline": "featuriser own gate graph scarce context shift",
+    "pipeline": "featuriser own gate graph scarce context",
     "presence_centroids": "weights bias",
     "propagation": "n_hops alpha weigh_members",
     "random_forest": "trees prior",
@@ -206,11 +210,12 @@ PARTS = {
     "rows": "times keys values",
     "scaler": "columns centre scale mean factor basis",
     "schema": "time keys followed",
+    "scope": "n_effective design_effect n_predicted n_unrepresented bias",
     "source": "time rows means span by_day kinds timelines",
     "stack": "models meta_learner",
     "standardiser": "seed columns mean spread",
     "summary": SUMMARY,
-    "table_featuriser": "own scaler names with_labels amounts units",
+    "table_featuriser": "own scaler names with_labels amounts units sources",
     "text_column": "name words",
     "text_kernel": "landmarks cosine gamma weights",
     "time_column": "name sort day",

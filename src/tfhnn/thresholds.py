@@ -20,6 +20,18 @@ HELD_OUT_CELLS = 2 * 10**6  # rows x classes, which bounds the meta-learner's me
 FORWARD_LABELS = 200  # with fewer, the latest quarter could not train the meta-learner
 SHIFT_CHANCE = 1e-4  # class shares that differ from the validation's this rarely are no accident
 
+# Comparing the labelled nodes with the others
+BIAS_NODES = 20  # fewer on either side could show no difference
+SHARE_LABELS = 30  # with fewer for each class, chance in the class shares flatters a score
+BIAS_MARGIN = 5.5  # standard errors that no random sample reaches, though its nodes share groups
+BIAS_GAP = 0.15  # deviations. A smaller difference moves a score by a point or two at most
+LIKENESS_SHARE = 0.25  # of the nodes. If so many are of another sort, weights alone cannot help
+SUPPORT_LABELS = 10  # fewer cannot speak for a part of the nodes
+SUPPORT_RATIO = 4.0  # if that part is this many times larger than its share of the labels
+UNREPRESENTED_SHARE = 0.05  # more such nodes could move the overall score by as many points
+WEIGHTED_LABELS = 400  # effective labels with which a weighted score is good to about 6 points
+CHANGED_DEGREE = 1.25  # by this factor, a later hypergraph counts as thinner or denser
+
 # Choosing the propagation
 SEARCH_ROWS = 10_000  # enough to tell the depths apart
 SEARCH_MARGIN = 3.0  # standard errors by which another setting must beat the usual one
@@ -59,10 +71,12 @@ BOOSTING_GAIN = 0.02  # the share of the loss that those trees must save, or all
 
 # Tables
 TABLE_ROWS = 300_000  # labelled rows that the learners read. The history holds all
+SORTED_TABLE_ROWS = 2**20  # larger tables are not copied into a canonical order
 TABLE_CELLS = 2**26  # as far as their features fit in these
 FOLLOWED_COLUMNS = 8  # of the main table, whose means are taken over its groups
 FOLLOWED_CATEGORIES = 8  # of a related table's column, whose shares are taken too
 COMMON_KEY = 0.01  # an id in this share of the rows is also a column of its own
+TYPICAL_SHARE = 0.1  # a column with no value this common is typically empty, for `explain`
 SEARCH_KINDS = 12  # whose intersections are tried, since their number grows with the square
 SEARCH_HISTORY = 10**6  # the latest rows, in which they are tried
 INTERSECTION_LABELS = 300  # fewer could not show that an intersection helps
@@ -83,4 +97,5 @@ EXACT_NEIGHBOURS = 4096  # nodes. Exact search is quadratic, so more are split i
 SCIPY_ADDITIONS = 200_000  # SciPy finishes so small a propagation before the kernel is set up
 WORK_PER_THREAD = 2 * 10**6  # simple steps that repay starting a thread
 FOLD_CELLS = 2**24  # nodes x folds x classes that are held in memory together
+COPY_CELLS = 2**26  # features up to this size are copied, to put them in a canonical order
 IN_MEMORY_CELLS = 2**28  # a derived matrix larger than this goes to a temporary file

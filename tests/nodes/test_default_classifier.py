@@ -150,11 +150,10 @@ def test_contributions_add_up_to_the_dense_product(seed):
     hg, H, weights = random_case(seed)
     votes, row = np.random.default_rng(seed).normal(size=len(H)), int(H.sum(1).argmax())
     S = np.linalg.matrix_power(dense_w(H, weights), 2)
-    evidence, own, hyperedges, neighbours = split_evidence(hg, row, votes, None)
-    assert evidence == pytest.approx(S[row] @ votes)
-    assert own + sum(dict(hyperedges).values()) == pytest.approx(evidence)
-    assert all(value == pytest.approx(S[row, node] * votes[node]) for node, value in neighbours)
-    assert set(dict(hyperedges)) == set(np.flatnonzero(H[row]))
+    own, by_hyperedge, by_node = split_evidence(hg, row, votes)
+    assert own + by_hyperedge.sum() == pytest.approx(S[row] @ votes)
+    assert by_node + own * (np.arange(len(H)) == row) == pytest.approx(S[row] * votes)
+    assert not by_hyperedge[H[row] == 0].any()
 
 
 @pytest.mark.parametrize("data", [make_communities(purity=0.6), unlike_pairs()])

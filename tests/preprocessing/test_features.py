@@ -117,11 +117,9 @@ def test_an_encoder_holds_only_plain_values():
     def plain(value):
         if type(value) in TAGS:
             return all(plain(getattr(value, field.name)) for field in dataclasses.fields(value))
-        return (
-            all(map(plain, value))
-            if type(value) is tuple
-            else type(value) in (str, float, int, bool)
-        )
+        if type(value) in (tuple, dict):
+            return all(map(plain, value.items() if type(value) is dict else value))
+        return value is None or type(value) in (str, float, int, bool)
 
     assert plain(FeatureEncoder.fit(HG, pl.DataFrame(COLUMNS | {"bio": ["u v", "v w", "w x"]})))
 

@@ -10,6 +10,7 @@ from typing import NoReturn
 from tfhnn import __version__
 from tfhnn._runtime.devices import is_out_of_memory
 from tfhnn.cli import (
+    audit,
     classify,
     demo,
     explain,
@@ -27,7 +28,7 @@ from tfhnn.cli.options import Parser
 from tfhnn.cli.paths import check_paths, spooling_pipes
 from tfhnn.exceptions import AmbiguityError, TFHNNError
 
-COMMANDS = [demo, classify, regress, predict, update, explain]
+COMMANDS = [demo, classify, regress, predict, update, explain, audit]
 COMMANDS += [link, graphs, propagate, info, reproduce]
 
 

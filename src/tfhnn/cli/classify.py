@@ -1,6 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
-from typing import Any
 
 import tfhnn
 from tfhnn.cli import files, models, options, outputs, tables
@@ -18,7 +16,7 @@ def add_command(commands: options.Commands) -> None:
     add_prediction_options(parser)
     add_positive(parser)
     options.add_fit_options(parser)
-    parser.add_argument("--report", metavar="FILE", help="write an HTML page about the result")
+    options.add_report(parser)
     models.add_model_choice(parser)
 
 
@@ -50,19 +48,17 @@ def run(args: Namespace) -> None:
     if tables.is_table(args):
         if args.model != "auto":
             raise InputError("--model tfhnn takes groups, not a table of rows. Leave it out")
-        tables.fit(args, models.make_model(args, "TableClassifier", ""))
+        tables.fit_and_write(args, models.make_model(args, "TableClassifier", ""))
         return
     (hg, X, labels), data = files.load(args)
     published = tfhnn.datasets.PAPER_SETTINGS.get(data.name) if data else None
     model = models.make_model(args, "NodeClassifier", "TFHNNClassifier", published)
-    validation = test = None
+    validation, test, names = files.read_validation(args, hg), None, files.read_names(args, hg)
     if labels is None and data is not None:
         *known, test = tfhnn.datasets.split(len(data.labels), args.seed)
         labels, validation = map(data.labels_of, known)
     elif labels is None:
         raise InputError("there are no labels to learn from. Give --labels FILE or --label-column")
-    if args.report and list in map(type, labels.values()):
-        raise InputError("a report describes one label a node. Leave out --report")
     say(f"{hg!r} with {len(labels):,} labels")
     with files.on_cluster(args.scheduler, X) as held:
         model.fit(hg, held, labels, validation, exact_labels=args.exact_labels)
@@ -70,20 +66,5 @@ def run(args: Namespace) -> None:
     if data is not None and test is not None:
         right = model.predict()[test] == data.labels[test]
         say(f"Test accuracy: {right.mean():.2%} on {len(test):,} nodes (split {args.seed})")
-    if args.report:
-        from tfhnn.report import write_report
-
-        with suppress(BrokenPipeError):
-            write_report(args.report, model, hg, X)
-    write_predictions(model, None, None, args)
-
-
-def write_predictions(model: Any, hg: Any, X: Any, args: Namespace) -> None:
-    proba, uninformed = model.infer(hg, X)
-    columns = outputs.of_classes(model, proba, uninformed, args, "label")
-    if uninformed.any():
-        say(
-            f"{uninformed.sum():,} nodes have no features and no path to a label. "
-            "They get an empty label and probability 0."
-        )
-    tfhnn.io.write_table({"node": model.nodes_ if hg is None else hg.nodes} | columns, args.output)
+    outputs.report(model, args, hg, X, names=names)
+    outputs.of_nodes(model, None, None, args, names)

@@ -1,29 +1,55 @@
 from argparse import Namespace
+from typing import Any
 
 import tfhnn
-from tfhnn.cli import models, options
+from tfhnn.cli import files, models, options, predict, tables
 from tfhnn.cli.messages import say
+from tfhnn.exceptions import InputError
 
 
 def add_command(commands: options.Commands) -> None:
-    parser = options.add_parser(commands, "explain", run, "show what speaks for a node's label")
-    parser.add_argument("saved", metavar="MODEL", help="a file written by `classify --save`")
-    parser.add_argument("node", metavar="NODE")
-    parser.add_argument("-k", type=int, default=10, help="how many of each to list (default: 10)")
+    parser = options.add_parser(commands, "explain", run, "show what moved one prediction")
+    add = parser.add_argument
+    add("saved", metavar="MODEL", help="a file written by `classify --save` or `regress --save`")
+    add("node", metavar="NODE", help="for a table, a row's number in the file, or its --id-column")
+    predict.add_inputs(parser)
+    add("--label", help="the class to explain (default: the likeliest)")
+    add("-k", type=int, default=10, help="how many of each to list (default: 10)")
     options.add_output(parser)
 
 
 def run(args: Namespace) -> None:
-    """List the groups and the neighbours that speak most for a node's predicted label."""
+    """List the features, kinds of groups, groups and neighbours that moved a prediction most.
+
+    A contribution is in probability, or in the number's own units. To split the features' part,
+    or for a new node, give the groups and the features as for `predict`.
+    """
+    import polars as pl
+
+    model = models.load_stacked(args.saved)
+    why = _of_row(model, args) if hasattr(model, "history_") else _of_node(model, args)
+    say(f"{why.headline}.")
+    effects = why.effects.with_columns(pl.col("contribution").round_sig_figs(4))
+    tfhnn.io.write_table(effects.to_dict(), args.output)
+
+
+def _of_node(model: Any, args: Namespace) -> Any:
     from tfhnn.preprocessing.tables import as_nodes
 
-    model = models.load_model(args.saved, tfhnn.NodeClassifier, "`tfhnn classify --model auto`")
-    why = model.explain(as_nodes(model.hypergraph_, [args.node])[0], args.k)
-    say(
-        f"{why.node}: {why.label} with probability {why.probability:.2f}. "
-        f"The evidence is {why.evidence:.3g}, of which {why.own:.3g} is its own."
+    hg, X = files.load_for(model, args)
+    node = as_nodes(hg or model.hypergraph_, [args.node])[0]
+    if hg is None and model.encoder_.width:
+        say("For each feature's part, give the groups and --features too.")
+    return model.explain(node, args.k, label=args.label, hg=hg, X=X)
+
+
+def _of_row(model: Any, args: Namespace) -> Any:
+    from dataclasses import replace
+
+    if args.groups is None:
+        raise InputError("give the row's table too: tfhnn explain MODEL ROW TABLE")
+    table, related = tables.read_for(model, args, needed=False)
+    why = model.explain(
+        table.rows, table.find(args.node), args.k, label=args.label, related=related
     )
-    ranked = why.hyperedges + why.neighbours
-    kinds = ["group"] * len(why.hyperedges) + ["neighbour"] * len(why.neighbours)
-    ids, amounts = [str(name) for name, _ in ranked], [round(value, 6) for _, value in ranked]
-    tfhnn.io.write_table({"kind": kinds, "id": ids, "contribution": amounts}, args.output)
+    return replace(why, node=f"{table.ids.name} {args.node}")

@@ -17,6 +17,7 @@ from tfhnn.io.options import FORMATS, LISTS, Options, as_texts
 if TYPE_CHECKING:
     from tfhnn.datasets import Dataset
     from tfhnn.hypergraph import Hypergraph
+    from tfhnn.io.attributes.joining import NodeFiles
 
 _COLUMN_OPTIONS = ("group_column", "member_column", "list_separator", "lists")
 
@@ -133,16 +134,21 @@ def read_candidates(args: Namespace, path: str, hg: Hypergraph) -> Hypergraph:
         return tfhnn.io.read_candidates(path, hg=hg, **shared)
 
 
+def _node_files(args: Namespace) -> NodeFiles:
+    from tfhnn.io.attributes.joining import NodeFiles
+
+    given = {name: value for name in vars(NodeFiles()) if (value := vars(args).get(name))}
+    return NodeFiles(**given, optional="features" not in given, no_labels="labels" not in args)
+
+
 def load_inputs(args: Namespace, hg: Hypergraph | None = None) -> Inputs:
     """Read `args.groups`, unless `hg` is given, and the labels and features that go with it."""
-    from tfhnn.io.attributes.joining import NodeFiles
     from tfhnn.io.checks.memberships import check_groups
     from tfhnn.io.groups.layouts import Request, membership_rows
     from tfhnn.io.groups.memberships import assemble
     from tfhnn.io.reading import reading
 
-    given = {name: value for name in vars(NodeFiles()) if (value := vars(args).get(name))}
-    files = NodeFiles(**given, optional="features" not in given, no_labels="labels" not in args)
+    files = _node_files(args)
     time, *others = as_texts(vars(args).get("time_column")) or [None]
     if others or (time and hg is not None):
         raise InputError("--time-column names one column of a file of groups. Keep one, or none")
@@ -178,6 +184,35 @@ def load(args: Namespace) -> tuple[Inputs, Dataset | None]:
             say("This set's features are its one-hot labels plus noise, as in the paper.")
         inputs = inputs._replace(X=data.features)
     return inputs, data
+
+
+def load_for(model: Any, args: Namespace) -> tuple[Hypergraph | None, Any]:
+    """The groups and features to apply a model of nodes to. None stands for those of its fit."""
+    from tfhnn.preprocessing.columns import NumberColumn
+
+    if args.groups is None:
+        if args.features:
+            raise InputError("--features needs the groups too. Name their file after the model's")
+        refuse_reading_options(args, "the groups of the fit")
+        return None, None
+    # The fit decided which columns are text. One new row must not turn them into numbers.
+    columns = model.encoder_.columns or ()
+    text = [column.name for column in columns if not isinstance(column, NumberColumn)]
+    args.categories = [*(args.categories or ()), *text]
+    (hg, X, _), _ = load(args)
+    unused = model.encoder_.width is None and not args.features  # such as a HIF file's attributes
+    return hg, None if unused else X
+
+
+def read_validation(args: Namespace, hg: Hypergraph) -> dict | None:
+    if not args.validation:
+        return None
+    files = replace(_node_files(args), labels=args.validation, labels_sheet=None, features=None)
+    return files.join(hg)[2]
+
+
+def read_names(args: Namespace, hg: Hypergraph) -> dict | None:
+    return _node_files(args).names(hg, args.name_column, args.groups) if args.name_column else None
 
 
 @contextmanager

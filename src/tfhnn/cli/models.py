@@ -42,6 +42,15 @@ def make_model(args: Namespace, default: str, paper: str, published: Any = None)
     return getattr(tfhnn, default)(random_state=args.seed)
 
 
+def load_stacked(path: str) -> Any:
+    if not hasattr(model := tfhnn.load(path), "label_issues"):
+        raise InputError(
+            f"{path} holds a {type(model).__name__}. Give a model saved by `tfhnn regress`, or by "
+            "`tfhnn classify --model auto`"
+        )
+    return model
+
+
 def load_model(path: str, kind: type, maker: str) -> Any:
     model = tfhnn.load(path)
     if not isinstance(model, kind):

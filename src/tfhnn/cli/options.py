@@ -55,7 +55,23 @@ def add_output(parser: ArgumentParser, kinds: str = ".csv, .parquet or .json") -
 
 def add_fit_options(parser: ArgumentParser) -> None:
     parser.add_argument("--save", metavar="FILE", help="keep the fitted model in this file")
+    add_seed(parser)
+
+
+def add_seed(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="the random seed (default: 0)")
+
+
+def add_report(parser: ArgumentParser) -> None:
+    parser.add_argument("--report", metavar="FILE", help="write an HTML page about the result")
+    text = "labels of other nodes, drawn at random, which are only to judge the model by"
+    parser.add_argument("--validation", metavar="FILE", help=text)
+    add_name_column(parser)
+
+
+def add_name_column(parser: ArgumentParser) -> None:
+    text = "a column of the table, features or labels that says what each row or node is called"
+    parser.add_argument("--name-column", metavar="NAME", help=text)
 
 
 def add_scheduler(parser: ArgumentParser) -> None:

@@ -11,7 +11,16 @@ from tempfile import TemporaryDirectory
 from tfhnn._runtime.atomic import check_writable
 from tfhnn.exceptions import InputError
 
-_READ = ("groups", "labels", "features", "feature_ids", "saved", "candidates", "partials")
+_READ: tuple[str, ...] = (
+    "groups",
+    "labels",
+    "features",
+    "feature_ids",
+    "saved",
+    "candidates",
+    "partials",
+)
+_READ += ("validation",)
 _WRITTEN = ("output", "save", "report")
 
 

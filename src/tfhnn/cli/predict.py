@@ -1,23 +1,27 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from typing import Any
 
 import tfhnn
-from tfhnn.cli import classify, files, graphs, options, regress, tables
+from tfhnn.cli import classify, files, graphs, options, outputs, tables
 from tfhnn.exceptions import InputError
 
 
 def add_command(commands: options.Commands) -> None:
     parser = options.add_parser(commands, "predict", run, "apply a saved classifier or regressor")
     parser.add_argument("saved", metavar="MODEL", help="a file written by --save")
+    add_inputs(parser)
+    classify.add_prediction_options(parser)
+    classify.add_positive(parser)
+    graphs.add_column_option(parser)
+
+
+def add_inputs(parser: ArgumentParser) -> None:
     options.add_groups(parser, " (default: the groups of the fit)", nargs="?")
     text = "a column of labels among the features, to ignore"
     parser.add_argument("--label-column", metavar="NAME", help=text)
-    graphs.add_column_option(parser)
     text = "the column of the groups' times, if the fit had one"
     parser.add_argument("--time-column", metavar="NAME", help=text)
     tables.add_options(parser, fits=False)
-    classify.add_prediction_options(parser)
-    classify.add_positive(parser)
 
 
 def run(args: Namespace) -> None:
@@ -42,21 +46,6 @@ def run(args: Namespace) -> None:
 
 
 def _label_nodes(model: Any, args: Namespace) -> None:
-    from tfhnn.preprocessing.columns import NumberColumn
-
-    write = (classify if hasattr(model, "classes_") else regress).write_predictions
-    if args.groups is None:
-        if args.features:
-            raise InputError("--features needs the groups too: tfhnn predict MODEL GROUPS")
-        files.refuse_reading_options(args, "the groups of the fit")
-        write(model, None, None, args)
-        return
-    # The fit decided which columns are text. One new row must not turn them into numbers.
-    columns = model.encoder_.columns or ()
-    text = [column.name for column in columns if not isinstance(column, NumberColumn)]
-    args.categories = [*(args.categories or ()), *text]
-    (hg, X, _), _ = files.load(args)
-    if model.encoder_.width is None and not args.features:
-        X = None  # a HIF file's attributes, which the fit did not use
+    hg, X = files.load_for(model, args)
     with files.on_cluster(args.scheduler, X) as held:
-        write(model, hg, held, args)
+        outputs.of_nodes(model, hg, held, args)

@@ -1,5 +1,4 @@
 from argparse import Namespace
-from typing import Any
 
 import tfhnn
 from tfhnn.cli import classify, files, options, outputs, tables
@@ -14,6 +13,7 @@ def add_command(commands: options.Commands) -> None:
     tables.add_options(parser)
     classify.add_prediction_options(parser)
     options.add_fit_options(parser)
+    options.add_report(parser)
     text = "squared predicts the mean (the default); absolute, the median, which resists outliers"
     parser.add_argument("--loss", choices=("squared", "absolute"), default="squared", help=text)
 
@@ -25,26 +25,16 @@ def run(args: Namespace) -> None:
     """
     classify.check_coverage(args)
     if tables.is_table(args):
-        tables.fit(args, tfhnn.TableRegressor(loss=args.loss, random_state=args.seed))
+        tables.fit_and_write(args, tfhnn.TableRegressor(loss=args.loss, random_state=args.seed))
         return
     (hg, X, labels), _ = files.load(args)
     if labels is None:
         raise InputError("there are no numbers to learn from. Give --labels FILE or --label-column")
     say(f"{hg!r} with {len(labels):,} numbers")
     model = tfhnn.NodeRegressor(loss=args.loss, random_state=args.seed)
+    validation, names = files.read_validation(args, hg), files.read_names(args, hg)
     with files.on_cluster(args.scheduler, X) as held:
-        model.fit(hg, held, labels)
+        model.fit(hg, held, labels, validation)
     outputs.tell_and_save(model, args)
-    write_predictions(model, None, None, args)
-
-
-def write_predictions(model: Any, hg: Any, X: Any, args: Namespace) -> None:
-    import numpy as np
-
-    numbers, bounds, uninformed = model.answers(hg, X, args.coverage or 0.9)
-    columns = outputs.of_numbers(
-        model, np.where(uninformed[:, None], np.nan, np.c_[numbers, bounds]), args
-    )
-    if uninformed.any():
-        say(f"{uninformed.sum():,} nodes have no features and no path to a number. They get none.")
-    tfhnn.io.write_table({"node": (hg or model.hypergraph_).nodes} | columns, args.output)
+    outputs.report(model, args, hg, X, names=names)
+    outputs.of_nodes(model, None, None, args, names)

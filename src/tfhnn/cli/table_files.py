@@ -23,7 +23,7 @@ from tfhnn.tables.keys import is_id
 from tfhnn.tables.times import TimeColumn
 
 _FOR_NODES = ["labels", "labels_sheet", "features", "feature_ids", "features_sheet", "no_features"]
-_FOR_NODES += ["several_labels", "node_names", "scheduler", "report", "more_groups"]
+_FOR_NODES += ["several_labels", "node_names", "scheduler", "validation", "more_groups"]
 _CURES = "decimal", "encoding", "missing"
 _OTHERWISE = "Choose its sheet with --related-sheet, or leave a column out with --ignore-related"
 
@@ -36,12 +36,29 @@ class Wanted(NamedTuple):
 
 
 class MainTable(NamedTuple):
-    """The user's own `cells`, the typed `rows` without the labels, and the `labels`."""
+    """The user's own `cells`, the typed `rows` without the labels, and the `labels`.
+
+    Rows have `numbers` in the file, and go by those unless a column of `ids` was named.
+    """
 
     cells: pl.DataFrame
     rows: pl.DataFrame
     labels: list[Any]
     title: str | None
+    numbers: pl.Series
+    ids: pl.Series
+
+    @property
+    def known(self) -> pl.Series:
+        return pl.Series([label is not None for label in self.labels], dtype=pl.Boolean)
+
+    def find(self, id: str) -> int:
+        if len(found := (self.ids.cast(pl.String) == id).arg_true()) != 1:
+            raise InputError(
+                f"{len(found)} rows go by {id!r}. They have the {self.ids.name} "
+                f"{examples(self.ids)}. Name one, and any column of ids with --id-column"
+            )
+        return found[0]
 
 
 def read_main(args: Namespace, wanted: Wanted, title: str | None, needed: bool) -> MainTable:
@@ -72,7 +89,9 @@ def read_main(args: Namespace, wanted: Wanted, title: str | None, needed: bool) 
         rows = rows.with_columns(
             pl.col(name).cast(pl.String) for name in categories if name in rows
         )
-        return MainTable(table.cells.drop(ROW), rows, labels, title)
+        numbers, named = table.cells[ROW].alias("row"), names.find_column(columns, args.id_column)
+        ids = table.cells[named] if named else numbers
+        return MainTable(table.cells.drop(ROW), rows, labels, title, numbers, ids)
 
 
 def read_related(

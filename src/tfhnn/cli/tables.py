@@ -3,6 +3,7 @@
 import shlex
 import warnings
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -45,25 +46,37 @@ def is_table(args: Namespace) -> bool:
     return bool((args.label_column or args.time_column) and path.is_file() and not elsewhere)
 
 
-def fit(args: Namespace, model: Any) -> None:
-    import polars as pl
+def fit_and_write(args: Namespace, model: Any) -> None:
+    table, _ = fit(args, model)
+    outputs.tell_and_save(model, args)
+    if args.report:
+        shown = [table.ids, *([table.cells[args.name_column]] if args.name_column else [])]
+        shown = [column.alias(f"{column.name} ") for column in shown]  # beside any typed namesake
+        rows, names = table.rows.with_columns(shown), [column.name for column in shown]
+        new = rows.filter(~table.known)
+        outputs.report(model, args, X=rows.filter(table.known), new=new, names=names)
+    _write(model, table, {}, args)
 
+
+def fit(args: Namespace, model: Any) -> tuple[Any, dict[str, Any]]:
+    """Returns the main table and the related ones."""
     from tfhnn.cli.table_files import Wanted, read_main, read_related
+    from tfhnn.preprocessing.names import find_column
     from tfhnn.tables.guessing import likely_groups
     from tfhnn.tables.inputs import NamedLabels
 
     parts = [part.strip() for text in args.group_by for part in text.replace("+", ",").split(",")]
     table = read_main(args, ids := Wanted([*args.group_by, *parts]), args.label_column, needed=True)
+    args.name_column = find_column(table.cells.columns, args.name_column)
     related = read_related(args, ids)
     columns = [name for frame in (table.rows, *related.values()) for name in frame.columns]
     groups = [kind for text in args.group_by for kind in _kinds(text, columns)]
     if not groups:
-        groups = likely_groups(table.rows.drop(args.time_column, strict=False))
+        groups = sorted(likely_groups(table.rows.drop(args.time_column, strict=False)))
         flags = " ".join(f"--group-by {shlex.quote(name)}" for name in groups)
         found = f"These columns look like groups, and are used: {flags}"
         say(found if groups else "No column looks like a group. Name any with --group-by.")
-    known = pl.Series([label is not None for label in table.labels], dtype=pl.Boolean)
-    if not known.any():
+    if not (known := table.known).any():
         raise InputError(f"column {table.title!r} holds no labels. Fill in some")
     model.set_params(groups=groups, time=args.time_column or None, label_delay=args.label_delay)
     marks = Options(list_separator=args.list_separator).list_separator
@@ -74,8 +87,7 @@ def fit(args: Namespace, model: Any) -> None:
         warnings.simplefilter("ignore", FutureEstimateWarning)  # the summary says it
         exact = vars(args).get("exact_labels", False)
         model.fit(table.rows.filter(known), labels, related, exact_labels=exact)
-    outputs.tell_and_save(model, args)
-    _write(model, table, {}, args)
+    return table, related
 
 
 def _kinds(text: str, columns: list[str]) -> list[Any]:
@@ -111,21 +123,14 @@ def _write(model: Any, table: Any, related: dict[str, Any], args: Namespace) -> 
     """A row that has a label keeps it."""
     import numpy as np
 
-    target, known = model.target_, np.array([label is not None for label in table.labels], bool)
+    from tfhnn.preprocessing.series import beside
+    from tfhnn.targets.answers import Answers
+
+    target, known = model.target_, table.known.to_numpy()
     y = target.recognise([label for label in table.labels if label is not None])
-    found = model.infer(table.rows.filter(~known), related)
-    if target.numeric:
-        values = np.empty((len(known), 3))
-        numbers = target.decode(found)
-        values[known] = y[:, None]
-        bounds = target.interval(model.summary_, numbers, args.coverage or 0.9)
-        values[~known] = np.c_[numbers, bounds]
-        columns = outputs.of_numbers(model, values, args)
-    else:
-        proba = np.empty((len(known), target.width), np.float32)
-        proba[known], proba[~known] = target.encode(y), found
-        columns = outputs.of_classes(model, proba, np.zeros(len(known), bool), args, "prediction")
-    own = table.cells.to_dict()
-    while own.keys() & columns.keys():
-        columns = {f"tfhnn {name}": values for name, values in columns.items()}
-    tfhnn.io.write_table(own | columns, args.output)
+    predictions = np.empty((len(known), target.width), np.float32)
+    predictions[known] = target.encode(y)
+    predictions[~known] = model.infer(table.rows.filter(~known), related)
+    answers = Answers.plain(target, model.summary_, predictions)
+    columns = outputs.columns(replace(answers, known=known.nonzero()[0], y=y), "prediction", args)
+    tfhnn.io.write_table(beside(table.cells.to_dict(), columns), args.output)

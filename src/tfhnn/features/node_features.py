@@ -19,6 +19,8 @@ from tfhnn.hypergraph import Hypergraph
 from tfhnn.persistence.state import stored
 from tfhnn.preprocessing.encoder import FeatureEncoder
 
+OWN = "own", "numeric", "words"  # the features that ignore the hypergraph
+
 
 @stored("propagation", "n_hops", "alpha", "weigh_members")
 @dataclass(frozen=True)
@@ -53,8 +55,13 @@ class Featuriser:
         return cls(scale, None if X is None else Embedding.fit(X, encoder, rng, 512, emphasis=1.25))
 
     def __call__(self, hg: Hypergraph, X: Matrix, files: ExitStack) -> "NodeFeatures":
+        return self.resumed(hg, X, files, {})
+
+    def resumed(
+        self, hg: Hypergraph, X: Matrix, files: ExitStack, computed: dict[str, Matrix]
+    ) -> "NodeFeatures":
         hg = hg if self.weight_scale == 1 else hg.reweighted(weights=hg.weights * self.weight_scale)
-        features = NodeFeatures({}, hg, {}, X, self, files)
+        features = NodeFeatures(computed, hg, {}, X, self, files)
         features = features.decaying(self.half_life)
         return features.weighing(self.kinds).propagating(self.propagation)
 
@@ -91,6 +98,11 @@ class NodeFeatures(Features):
     def sample(self, name: str, rows: Indices) -> Block:
         # The user's own matrix may be too wide to make dense.
         return (take_sparse if self[name] is self.X else take)(self[name], rows)
+
+    def on(self, hg: Hypergraph, files: ExitStack) -> "NodeFeatures":
+        """The same nodes with other hyperedges. What ignores those is not computed again."""
+        kept = {name: X for name, X in self.computed.items() if name.startswith(OWN)}
+        return self.settings.resumed(hg, self.X, files, kept)
 
     def choosing(self, **settings: Any) -> Self:
         """With other settings, for the features that are still to be computed."""

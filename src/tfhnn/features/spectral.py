@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tfhnn import thresholds
 from tfhnn._typing import Dense, Indices
 from tfhnn.features.embedding import random_signs, unit_rows
 from tfhnn.hypergraph import Hypergraph
@@ -20,10 +21,14 @@ def spectral_embedding(hg: Hypergraph, seeds: Indices) -> Dense:
     """
     W, Q = regularised_operator(hg), np.zeros((hg.n_nodes, RANK), np.float32)
     Q[seeds] = random_signs(0, len(seeds), RANK)
+    # After few hops the seeds still stand out from other nodes, which misleads the second stage.
+    n_hops = 1 + (len(seeds) >= thresholds.CONTEXT_LABELS)
     for _ in range(ITERATIONS):
-        Q = hop(W, Q)
+        for _ in range(n_hops):
+            Q = hop(W, Q)
         variances, axes = np.linalg.eigh((Q.T @ Q).astype(np.float64))
         variances = np.maximum(variances, 1e-5 * variances[-1] + 1e-30)
         Q = Q @ (axes / np.sqrt(variances)).astype(np.float32)
     # The first axes mostly tell degrees, and on a dense hypergraph they would drown the rest.
-    return unit_rows(Q * (np.minimum(variances / variances[-3], 1) ** 1.5).astype(np.float32))
+    weights = np.minimum(variances / variances[-3], 1) ** (1.5 / n_hops)
+    return unit_rows(Q * weights.astype(np.float32))

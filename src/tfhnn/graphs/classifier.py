@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.base import ClassifierMixin
 
-from tfhnn._typing import Dense, Matrix
+from tfhnn._typing import Dense, Indices, Matrix
 from tfhnn.estimator import Estimator
 from tfhnn.exceptions import InputError
 from tfhnn.features.embedding import Embedding, Scaler
@@ -24,6 +24,8 @@ from tfhnn.stacking.learner import held_out_scores
 from tfhnn.stacking.meta_learner import MetaLearner
 from tfhnn.targets.classes import Classes
 from tfhnn.targets.summary import ClassSummary
+
+COMMON_SHAPE = 0.05  # of the examples
 
 
 class HypergraphClassifier(ClassifierMixin, Estimator):
@@ -96,9 +98,11 @@ class HypergraphClassifier(ClassifierMixin, Estimator):
             Classes.check(labels)
         rng, (target, codes) = self._rng(), Classes.fit(labels, len(labels))
         splitter = StratifiedSplitter()
-        folds = Folds.split(Labels(target, np.arange(len(codes)), codes), splitter, rng)
         embedding = None if X is None else Embedding.fit(X, FeatureEncoder(X.shape[1]), rng)
-        rows = _pooled(hypergraphs, X, embedding)[folds.labels.rows]
+        rows = _pooled(hypergraphs, X, embedding)
+        kept = _without_copies(rows, codes)
+        folds = Folds.split(Labels(target, kept, codes[kept]), splitter, rng)
+        rows = rows[folds.labels.rows]
         scaler = Scaler.fit(rows, np.arange(rows.shape[1]), 1.0, rng)
         kernels = KernelRidge.fit(scaler(rows), folds, cosine=False, sharpness=0.6, penalty=0.3)
         forest, out_of_bag = RandomForest.fit(rows, folds.labels, rng)
@@ -108,6 +112,8 @@ class HypergraphClassifier(ClassifierMixin, Estimator):
         # negative weight would learn to read that.
         meta, proba = MetaLearner.fit(base, dict.fromkeys(base, 0.5), folds, non_negative=True)
         summary = folds.held_out.summarise(proba, splitter.method, {"learners": " + ".join(base)})
+        if copies := len(codes) - len(kept):
+            summary.skipped["copies"] = f"{copies:,} repeat another example's shape and label"
         inputs = {"width": None if X is None else X.shape[1], "embedding": embedding}
         learners = {"scaler": scaler, "kernel": kernels[-1], "forest": forest, "meta_learner": meta}
         return self._set_state(target=target, summary=summary, **inputs, **learners)
@@ -153,6 +159,14 @@ def _checked(
         raise InputError("the hypergraphs' features differ in width. Give all the same columns")
     sparse = any(map(sp.issparse, parts))
     return hypergraphs, sp.vstack(parts, format="csr") if sparse else np.vstack(parts)
+
+
+def _without_copies(rows: Dense, y: Indices) -> Indices:
+    """A held-out example's copy would give its label away. New ones share only common shapes."""
+    _, first, shape, counts = np.unique(rows.round(4), True, True, True, axis=0)
+    mixed = np.bincount(shape, y != y[first][shape]) > 0
+    common = counts > max(4, COMMON_SHAPE * len(y))
+    return np.union1d(first, np.flatnonzero((mixed | common)[shape]))
 
 
 def _pooled(hypergraphs: list[Hypergraph], X: Matrix, embedding: Embedding | None) -> Dense:

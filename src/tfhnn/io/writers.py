@@ -22,6 +22,7 @@ from tfhnn.io.formats.files import suffix
 from tfhnn.io.formats.formulas import escaped
 from tfhnn.io.groups.memberships import factorise
 from tfhnn.preprocessing.labels import join_labels
+from tfhnn.preprocessing.series import as_column
 from tfhnn.preprocessing.tables import locate, split_ids
 
 CHUNK_CELLS = 1 << 20
@@ -147,21 +148,6 @@ def _membership_table(hg: Hypergraph) -> pl.DataFrame:
     # Isolated nodes go first, where an empty group cell cannot be taken for "as above".
     isolated = nodes.filter(np.bincount(hg.members, minlength=hg.n_nodes) == 0)
     return pl.concat([table.clear(), isolated.to_frame("node"), table], how="diagonal")
-
-
-def as_column(values: Any) -> pl.Series:
-    """Values of one plain type as they are, and any others as text."""
-    typed = isinstance(values, np.ndarray) and values.dtype != object
-    if typed or isinstance(values, pl.Series | range):
-        return pl.Series(values)
-    values = list(values)
-    if any(issubclass(kind, np.generic) for kind in set(map(type, values))):
-        values = [value.item() if isinstance(value, np.generic) else value for value in values]
-    kinds = set(map(type, values)) - {type(None)}
-    fits = kinds != {int} or all(value is None or abs(value) < 2**63 for value in values)
-    if len(kinds) == 1 and kinds <= {str, int, float, bool, list} and fits:
-        return pl.Series(values, strict=False)
-    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
 
 
 def _write_frame(frame: pl.DataFrame, path: StrPath | None) -> None:

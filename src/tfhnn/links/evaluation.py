@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from tfhnn._typing import PerNode
+from tfhnn._typing import Doubles, Indices, PerNode
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.links.base import LinkEstimator
 from tfhnn.links.candidates import N_CANDIDATES, leave_one_out
@@ -19,7 +19,10 @@ MOST_COMPLETED = 5000
 
 @dataclass(frozen=True)
 class LinkScores:
-    """Shares between 0 and 1. A completion ranked below 100th adds 0 to `mrr`."""
+    """Shares between 0 and 1. A completion ranked below 100th adds 0 to `mrr`.
+
+    The baselines know only how many hyperedges each node was seen in.
+    """
 
     auc: float
     average_precision: float
@@ -27,6 +30,8 @@ class LinkScores:
     mrr: float
     n_seen: int
     n_held_out: int
+    baseline_auc: float
+    baseline_hits_at_10: float
 
 
 def evaluate_links(
@@ -57,4 +62,16 @@ def evaluate_links(
     auc, precision = roc_auc_score(truth, scores), average_precision_score(truth, scores)
     hits, mrr = np.sum(ranks <= 10) / len(answers), np.sum(1 / ranks) / len(answers)
     shares = float(auc), float(precision), float(hits), float(mrr)
-    return LinkScores(*shares, seen.n_hyperedges, held_out.n_hyperedges)
+    degrees = np.log1p(seen.degrees)
+    means = [part.incidence(bool).T @ degrees / part.sizes for part in (positives, negatives)]
+    by_degree = float(roc_auc_score(truth, np.concatenate(means)))
+    baselines = max(by_degree, 1 - by_degree), _popular_hits(degrees, partials, answers)
+    return LinkScores(*shares, seen.n_hyperedges, held_out.n_hyperedges, *baselines)
+
+
+def _popular_hits(degrees: Doubles, partials: Hypergraph, answers: Indices) -> float:
+    """The share of `answers` among the ten most popular nodes that are not in their partial."""
+    ranks = np.argsort(-degrees, kind="stable").argsort()
+    ahead = ranks[partials.members] < np.repeat(ranks[answers], partials.sizes)
+    owners = np.repeat(np.arange(len(answers)), partials.sizes)
+    return float(np.mean(ranks[answers] - np.bincount(owners, ahead, len(answers)) < 10))

@@ -36,6 +36,10 @@ class Labels:
     def __add__(self, other: "Labels") -> "Labels":
         return Labels(self.target, np.r_[self.rows, other.rows], np.r_[self.y, other.y])
 
+    def moved(self, places: Indices) -> "Labels":
+        """Where row ``i`` has gone to ``places[i]``, in ascending order."""
+        return Labels(self.target, rows := places[self.rows], self.y)[rows.argsort()]
+
     @property
     def encoded(self) -> Dense:
         return self.target.encode(self.y)
@@ -43,6 +47,13 @@ class Labels:
     @property
     def strata(self) -> Indices:
         return self.target.strata(self.y)
+
+    @property
+    def ranks(self) -> Indices:
+        """Of each label among the distinct ones."""
+        return np.unique(self.y, return_inverse=True, axis=0 if self.y.ndim > 1 else None)[
+            1
+        ].ravel()
 
     def summarise(self, predictions: Dense, method: str, settings: State) -> Summary:
         """The summary of `predictions` that were made without these labels."""
@@ -110,6 +121,12 @@ class Folds:
     def seen(self) -> Mask:
         """For each fold, the labels that it may see."""
         return self.visible[:, self.fold]
+
+    def visible_nodes(self, n_nodes: int) -> Mask:
+        """`seen`, of shape (n_nodes, n_folds)."""
+        visible = np.zeros((n_nodes, len(self.visible)), bool)
+        visible[self.labels.rows] = self.seen.T
+        return visible
 
     @property
     def held_out(self) -> Labels:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
+import polars as pl
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 from sklearn.utils import Tags
@@ -13,14 +14,17 @@ from sklearn.utils import Tags
 from tfhnn._runtime.memory import check_available
 from tfhnn._typing import Dense, Indices, Mask, Matrix, PerNode
 from tfhnn.estimator import Estimator
-from tfhnn.exceptions import DataWarning, InputError, check_number, examples
+from tfhnn.exceptions import DataWarning, InputError, examples
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.model_selection.folds import Labels
+from tfhnn.nodes.problem import without_leaks
 from tfhnn.persistence.state import State
 from tfhnn.preprocessing.encoder import FeatureEncoder, join_features
 from tfhnn.preprocessing.labels import Known, join_labels
+from tfhnn.preprocessing.series import as_column
 from tfhnn.preprocessing.tables import locate
 from tfhnn.stacking.fitting import Problem
+from tfhnn.targets.answers import Answers
 from tfhnn.targets.base import Target
 from tfhnn.targets.classes import Classes
 from tfhnn.targets.label_sets import LabelSets
@@ -32,7 +36,7 @@ class NodeEstimator(Estimator):
 
     _target: ClassVar[type[Target]]
     _state: ClassVar[tuple[str, ...]] = "target", "nodes", "encoder", "labelled"
-    _state += "predictions", "uninformed", "summary"
+    _state += "predictions", "uninformed", "unrepresented", "summary"
 
     target_: Target
     nodes_: Sequence[Hashable]
@@ -40,6 +44,7 @@ class NodeEstimator(Estimator):
     labelled_: Indices
     predictions_: Dense
     uninformed_: Mask
+    unrepresented_: Mask
     summary_: Summary | None
 
     def fit(
@@ -86,9 +91,12 @@ class NodeEstimator(Estimator):
         X = join_features(hg, X)
         encoder = FeatureEncoder.fit(hg, X, Known(rows, values, getattr(labels, "name", None)))
         train, valid = Labels(target, rows, y[: len(rows)]), Labels(target, held, y[len(rows) :])
-        features = encoder.transform(hg, X), encoder, encoder.described(hg, X)
-        state = self._fit(Problem(hg, *features, train, valid))
-        state |= {"target": target, "nodes": hg.nodes, "encoder": encoder, "labelled": rows}
+        matrix = encoder.transform(hg, X)
+        if (fewer := without_leaks(encoder, matrix, np.union1d(rows, held))) is not encoder:
+            encoder, matrix = fewer, fewer.transform(hg, X)
+        state: State = {"target": target, "nodes": hg.nodes, "encoder": encoder, "labelled": rows}
+        state |= self._fit(Problem(hg, matrix, encoder, encoder.described(hg, X), train, valid))
+        state["summary"] = state["summary"] and state["summary"].without(encoder.left_out)
         return self._set_state(**state)
 
     def _target_for(self, values: Sequence[object]) -> type[Target]:
@@ -102,9 +110,27 @@ class NodeEstimator(Estimator):
         """The rest of the fitted state."""
         raise NotImplementedError
 
-    def _predict(self, hg: Hypergraph, X: Matrix, described: Mask) -> tuple[Dense, Mask]:
-        """`infer`, for checked inputs."""
+    def _predict(self, hg: Hypergraph, X: Matrix, described: Mask) -> Answers:
+        """`answers`, for checked inputs."""
         raise NotImplementedError
+
+    def _fitted_answers(self) -> Answers:
+        answers = Answers.plain(self.target_, self.summary_, self.predictions_)
+        return replace(answers, uninformed=self.uninformed_, unrepresented=self.unrepresented_)
+
+    def _encoded(self, hg: Hypergraph, X: PerNode | None) -> tuple[Matrix, Mask]:
+        X = join_features(hg, X)
+        return self.encoder_.transform(hg, X), self.encoder_.described(hg, X)
+
+    def _unrepresented_at(self, before: Indices) -> Mask:
+        """For the nodes that had these positions at the fit. New ones, at -1, go with the most."""
+        most = self.unrepresented_.sum() > (len(self.nodes_) - len(self.labelled_)) / 2
+        return np.where(before < 0, most, self.unrepresented_[before])
+
+    def _positions_at_fit(self, hg: Hypergraph) -> Indices:
+        found, before = locate(hg, self.nodes_), np.full(hg.n_nodes, -1)
+        before[found[found >= 0]] = np.flatnonzero(found >= 0)
+        return before
 
     def _locate(self, hg: Hypergraph) -> Indices:
         """Where each of `labelled_` is in another hypergraph, or -1."""
@@ -121,21 +147,35 @@ class NodeEstimator(Estimator):
             warnings.warn(message, DataWarning, stacklevel=5)
         return found
 
-    def infer(self, hg: Hypergraph | None = None, X: PerNode | None = None) -> tuple[Dense, Mask]:
-        """Each node's row of predictions, and whether it has no features and no path to a label.
-
-        Such a node's row is only the prior.
-        """
+    def answers(self, hg: Hypergraph | None = None, X: PerNode | None = None) -> Answers:
+        """All that the model says of each node, from one pass. See `predict`."""
         self._check_fitted()
         if hg is None:
             if X is not None:
                 raise InputError("give the hypergraph along with its features: predict(hg, X)")
-            return self.predictions_.copy(), self.uninformed_.copy()
+            return self._fitted_answers()
+        if isinstance(hg, float):
+            raise InputError(f"give the coverage by name, as in predict_set(coverage={hg})")
         check_hypergraph(hg)
         if not hg.n_nodes:
-            return self.predictions_[:0].copy(), self.uninformed_[:0].copy()
-        X = join_features(hg, X)
-        return self._predict(hg, self.encoder_.transform(hg, X), self.encoder_.described(hg, X))
+            return Answers.plain(self.target_, self.summary_, self.predictions_[:0])
+        return self._predict(hg, *self._encoded(hg, X))
+
+    def predict_frame(
+        self,
+        hg: Hypergraph | None = None,
+        X: PerNode | None = None,
+        *,
+        coverage: float | None = None,
+        positive: Hashable | None = None,
+    ) -> pl.DataFrame:
+        """The table that the command line writes, with a column `node`. See `predict`.
+
+        With `coverage`, it has sets of possible labels, or intervals other than those of 90%.
+        `positive` names the one of two classes whose probability has a column.
+        """
+        columns = self.answers(hg, X).columns("label", coverage, positive)
+        return pl.DataFrame({"node": as_column(self.nodes_ if hg is None else hg.nodes)} | columns)
 
     def predict(self, hg: Hypergraph | None = None, X: PerNode | None = None) -> np.ndarray:
         """The label of each node, in the order of `hg.nodes`.
@@ -143,8 +183,7 @@ class NodeEstimator(Estimator):
         With no arguments, of the hypergraph given to `fit`. Another one, with its features, may
         have new nodes and hyperedges. Nodes are recognised by id.
         """
-        predictions, _ = self.infer(hg, X)
-        return self.target_.decode(predictions)
+        return self.answers(hg, X).decoded
 
 
 class BaseClassifier(NodeEstimator):
@@ -161,26 +200,18 @@ class BaseClassifier(NodeEstimator):
 
     def predict_proba(self, hg: Hypergraph | None = None, X: PerNode | None = None) -> Dense:
         """Probabilities of shape (n_nodes, n_classes), by `classes_`. See `predict`."""
-        return self.infer(hg, X)[0]
+        return self.answers(hg, X).predictions.copy()
 
     def predict_set(
         self, hg: Hypergraph | None = None, X: PerNode | None = None, *, coverage: float = 0.9
     ) -> Mask:
         """Conformal sets, of shape (n_nodes, n_classes): the classes that each node may have.
 
-        On average over unlabelled nodes that resemble the labelled ones, a share `coverage` of
-        the sets hold the true class. With too few labels to promise that, a set has every class.
+        On average over the unlabelled nodes, a share `coverage` of the sets hold the true class.
+        With too few labels to promise that, a set has every class.
         Where nodes have several labels, the sets hold that share of the true labels.
         """
-        if isinstance(hg, float):
-            raise InputError(f"give the coverage by name: predict_set(coverage={hg})")
-        return self.predict_proba(hg, X) >= self.threshold(coverage)
-
-    def threshold(self, coverage: float) -> float:
-        """The probability that a class needs to be in a set of `predict_set`."""
-        self._check_fitted()
-        check_number("coverage", coverage, 0, 1, "()")
-        return self.summary_.threshold(coverage) if self.summary_ else 0.0
+        return self.answers(hg, X).sets(coverage)
 
     def __sklearn_tags__(self) -> Tags:
         # ClassifierMixin would also bring a `score`, which would count the labels it was given.

@@ -1,15 +1,11 @@
 """The default node classifier. docs/method.md explains its design."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
-import numpy as np
-
-from tfhnn.exceptions import InputError, check_integer
 from tfhnn.nodes.base import BaseClassifier
-from tfhnn.nodes.explanation import Explanation, split_evidence, votes_for
 from tfhnn.nodes.stacked import StackedEstimator
 from tfhnn.targets.base import Target
-from tfhnn.targets.label_sets import LabelSets, classes_or_sets
+from tfhnn.targets.label_sets import classes_or_sets
 
 
 class NodeClassifier(BaseClassifier, StackedEstimator):
@@ -32,6 +28,8 @@ class NodeClassifier(BaseClassifier, StackedEstimator):
         Held-out accuracy and macro-F1 beside two baselines, and what was chosen and skipped.
     uninformed_ : ndarray of bool, of shape (n_nodes,)
         The nodes with no features and no path to a label. They get the class priors.
+    unrepresented_ : ndarray of bool, of shape (n_nodes,)
+        The nodes that are unlike nearly all labelled ones. They get wider sets.
 
     Examples
     --------
@@ -44,29 +42,3 @@ class NodeClassifier(BaseClassifier, StackedEstimator):
 
     def _target_for(self, values: Sequence[object]) -> type[Target]:
         return classes_or_sets(values)
-
-    def explain(self, node: Hashable, k: int | None = 10) -> Explanation:
-        """The hyperedges and neighbours that speak most for a node's predicted label.
-
-        The split of the propagated evidence is exact. That evidence stands in for the model,
-        which is not linear. See `Explanation`.
-
-        Parameters
-        ----------
-        node : id
-        k : int or None, default 10
-            How many hyperedges and neighbours to list. None lists all.
-        """
-        self._check_fitted()
-        if isinstance(self.target_, LabelSets):
-            raise InputError("only a model of one label a node explains. Fit one for that label")
-        if k is not None:
-            check_integer("k", k, 1)
-        hg, proba = self.hypergraph_, self.predictions_
-        row = int(hg.positions([node], "Only the nodes of the fit can be explained")[0])
-        label = int(proba[row].argmax())
-        signals = np.zeros_like(proba) if self.soft_labels_ is None else self.soft_labels_.copy()
-        signals[self.labelled_] = proba[self.labelled_]
-        evidence = split_evidence(hg, row, votes_for(label, hg, signals, proba, self.labelled_), k)
-        name = self.classes_.tolist()[label]
-        return Explanation(hg.nodes[row], name, float(proba[row, label]), *evidence)

@@ -1,19 +1,23 @@
 """The paper's node classifier: an MLP on the rows of ``S X``."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 
 from tfhnn._arguments import RowNumbers
-from tfhnn._typing import Dense, Mask, Matrix
+from tfhnn._typing import Mask, Matrix
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.model_selection.folds import Labels
+from tfhnn.model_selection.likeness import Likeness
 from tfhnn.nn.estimator import NeuralEstimator, Standardiser
 from tfhnn.nodes.base import BaseClassifier, mark_uninformed
 from tfhnn.nodes.row_numbers import other_rows
 from tfhnn.persistence.state import State
 from tfhnn.stacking.fitting import Problem
+from tfhnn.targets.answers import Answers
+from tfhnn.targets.scope import Scope
 
 
 class TFHNNClassifier(BaseClassifier, NeuralEstimator):
@@ -68,14 +72,20 @@ class TFHNNClassifier(BaseClassifier, NeuralEstimator):
             proba = classify.predict(weights, Z, train.target.width, settings)
         labelled, prior, summary = problem.train.rows, train.target.prior, None
         uninformed = mark_uninformed(proba, hg, problem.described, labelled, prior)
+        unrepresented = np.zeros(hg.n_nodes, bool)
         if validation:
             chosen = {"n_hops": self.n_hops, "alpha": self.alpha, "epoch": outcome.best_epoch}
             method = "held out, but they chose the epoch"
             summary = validation.summarise(proba[validation.rows], method, chosen)
-        state = {"predictions": proba, "uninformed": uninformed, "summary": summary}
+            if Likeness.of(hg, validation.rows, others := problem.unlabelled).is_unusual:
+                unrepresented[others] = True
+                counts = len(others), len(others)
+                summary = summary.within(Scope(len(validation), 1, *counts, "groups"))
+        state: State = {"predictions": proba, "uninformed": uninformed, "summary": summary}
+        state["unrepresented"] = unrepresented
         return state | {"standardiser": standardiser} | self._trained(weights, outcome, before)
 
-    def _predict(self, hg: Hypergraph, X: Matrix, described: Mask) -> tuple[Dense, Mask]:
+    def _predict(self, hg: Hypergraph, X: Matrix, described: Mask) -> Answers:
         fitted, earlier = self._as_fitted(), self.predictions_
         from tfhnn.nn import classify
 
@@ -86,7 +96,10 @@ class TFHNNClassifier(BaseClassifier, NeuralEstimator):
         if numbered and (proba.shape != earlier.shape or abs(proba - earlier).max() > 0.02):
             raise other_rows()
         found = self._labelled_in(hg)
-        return proba, mark_uninformed(proba, hg, described, found[found >= 0], self.target_.prior)
+        uninformed = mark_uninformed(proba, hg, described, found[found >= 0], self.target_.prior)
+        unrepresented = self._unrepresented_at(self._positions_at_fit(hg))
+        answers = Answers.plain(self.target_, self.summary_, proba)
+        return replace(answers, uninformed=uninformed, unrepresented=unrepresented)
 
 
 def _hold_out(labels: Labels, rng: Generator) -> tuple[Labels, Labels]:

@@ -82,6 +82,8 @@ class Migration:
             old = dict(zip(keys, old, strict=True), kind_names=(), kind_codes=None, times=None)
         state = self._checked(tag, old)
         match tag:
+            case "FeatureEncoder":
+                state |= {"kept": None, "left_out": {}}
             case "Centroids":
                 tag = "presence_centroids" if old["presence"] else tag
                 state = {"weights": old["weights"][:, 0], "bias": old["bias"][0]}
@@ -98,7 +100,7 @@ class Migration:
             case "Summary":
                 state |= {"score": float(np.mean(old["proba"].argmax(1) == old["truth"]))}
                 state |= {"skipped": {}, "kinds": {}, "classes": None, "positive": None}
-                state["features_only_auc"] = None
+                state |= {"features_only_auc": None, "scope": None, "partial": None, "lone": ()}
             case "Stack":
                 tag, state = "pipeline", self._pipeline(old, old["features"] or {})
             case "Forest" | "FeatureModel":  # what they become depends on what holds them
@@ -107,9 +109,13 @@ class Migration:
 
     def model(self, model: Any, fitted: State) -> object:
         state = self._checked("model", {name[:-1]: value for name, value in fitted.items()})
-        state = {"prior": self._prior, "pools": []} | state
+        state = {"prior": self._prior, "pools": [], "lone": (), "calibration": None} | state
         if "classes" in state:
             state["target"] = self._restore("classes", state)
+        if "uninformed" in state:
+            state |= {"unrepresented": np.zeros_like(state["uninformed"]), "held_out": None}
+            if summary := state["summary"]:
+                state["held_out"] = self._restore("held_out", {**vars(summary)})
         if "forest" in state:
             state["trees"] = self._trees(state["forest"])
             state["forest"] = self._restore("random_forest", state)
@@ -143,7 +149,6 @@ class Migration:
             "graph": self._restore("stack", graph),
             "scarce": False,
             "context": None,
-            "shift": None,
         }
 
     def _trees(self, forest: State, shift: ArrayLike = 0.0, outputs: slice = slice(None)) -> object:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import compress, pairwise
 from typing import Any, NamedTuple, Self
 
@@ -17,7 +17,9 @@ from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.persistence.state import stored
 from tfhnn.preprocessing.columns import Column, NumberColumn, fit_column, simple_columns
 from tfhnn.preprocessing.labels import Known, label_columns
+from tfhnn.preprocessing.leaks import HOLDS, RESTATES, restating, warn_of
 from tfhnn.preprocessing.names import spelling
+from tfhnn.preprocessing.selection import select
 from tfhnn.preprocessing.tables import is_pandas, is_table, locate, split_ids
 
 BLOCK = 1 << 20  # values checked at a time, so that a memory-mapped array is never loaded whole
@@ -42,7 +44,7 @@ class JoinedTable(NamedTuple):
         return cls({column.name: column for column in simple_columns(frame)}, np.ones(n_rows, bool))
 
 
-@stored("feature_encoder", "width", "columns", "flags_absent")
+@stored("feature_encoder", "width", "columns", "flags_absent", "kept", "left_out")
 @dataclass(frozen=True)
 class FeatureEncoder:
     """The way from a user's features to a matrix, fitted once and kept with a model.
@@ -52,7 +54,8 @@ class FeatureEncoder:
     and its free text becomes word counts.
 
     `width` is None with no features, and `columns` with no table. With `flags_absent`, a last
-    column marks the nodes that have no row in the table.
+    column marks the nodes that have no row in the table. `kept` chooses and orders the `width`
+    encoded columns, and `left_out` says why each that would mislead a model is not among them.
 
     Examples
     --------
@@ -68,6 +71,8 @@ class FeatureEncoder:
     width: int | None
     columns: tuple[Column, ...] | None = None
     flags_absent: bool = False
+    kept: Indices | None = field(default=None, compare=False)
+    left_out: dict[str, str] = field(default_factory=dict, compare=False)
 
     @classmethod
     def fit(cls, hg: Hypergraph, X: PerNode, labels: Known | None = None) -> Self:
@@ -79,7 +84,7 @@ class FeatureEncoder:
         if not _is_tabular(X):
             return cls(None if X is None else _matrix(hg, X).shape[1])
         self = cls.of_table(_joined(hg, X), labels)
-        if not self.columns:
+        if not self.columns and not self.left_out:
             raise InputError(
                 "the feature table holds nothing but ids, empty columns and values that never "
                 "repeat. Add a column, or give no features"
@@ -90,20 +95,42 @@ class FeatureEncoder:
     def of_table(cls, joined: JoinedTable, labels: Known | None = None) -> Self:
         """`fit`, for columns that are in order already. There may be none."""
         table, has_row = joined
-        leaks = label_columns(table, has_row, labels) if labels else []
-        for name in leaks:
-            message = f"column {name!r} holds the labels, so it is not a feature"
-            warnings.warn(message, DataWarning, stacklevel=4)
+        leaks = dict.fromkeys(label_columns(table, has_row, labels) if labels else [], HOLDS)
+        if labels:
+            leaks = dict.fromkeys(restating(pl.DataFrame(table), labels), RESTATES) | leaks
+        warn_of(leaks)
         kept = [column for name, column in table.items() if name not in leaks]
         given = kept if has_row.all() else (column.filter(has_row) for column in kept)
         fitted = (fit_column(column) for column in given if column.null_count() < len(column))
         columns = tuple(column for column in fitted if column.names)
-        return cls.of_columns(columns, not has_row.all())
+        return replace(cls.of_columns(columns, not has_row.all()), left_out=leaks)
 
     @classmethod
     def of_columns(cls, columns: Sequence[Column], flags_absent: bool = False) -> Self:
         width = sum(len(column.names) for column in columns) + flags_absent
         return cls(width, tuple(columns), flags_absent)
+
+    def choosing(self, outputs: Indices) -> Self:
+        """With these of its output columns, in this order."""
+        return replace(self, kept=outputs if self.kept is None else self.kept[outputs])
+
+    def without(self, outputs: Mask, why: str) -> Self:
+        """Less some output columns. A table's column that loses all is no longer asked for."""
+        if self.columns is None:
+            names = dict.fromkeys(map(str, np.flatnonzero(outputs)), why)
+            return replace(self, kept=np.flatnonzero(~outputs), left_out=names)
+        lost = [outputs[span] for span in self.spans(object)]
+        names = {c.name: why for c, part in zip(self.columns, lost, strict=True) if part.all()}
+        spared = [column for column in self.columns if column.name not in names]
+        rest = np.concatenate([*(p for p in lost if not p.all()), outputs[sum(map(len, lost)) :]])
+        fewer = self.of_columns(spared, self.flags_absent and bool(spared))
+        names |= dict.fromkeys(compress(fewer.names or (), rest), why)
+        kept = np.flatnonzero(~rest[: fewer.width])
+        return replace(fewer, kept=kept, left_out=self.left_out | names)
+
+    @property
+    def n_outputs(self) -> int:
+        return self.width or 0 if self.kept is None else len(self.kept)
 
     @property
     def names(self) -> tuple[str, ...] | None:
@@ -111,15 +138,19 @@ class FeatureEncoder:
         if self.columns is None:
             return None
         names = tuple(name for column in self.columns for name in column.names)
-        return names + ("has no features",) * self.flags_absent
+        names += ("has no features",) * self.flags_absent
+        return names if self.kept is None else tuple(names[i] for i in self.kept)
 
     @property
     def standardise(self) -> tuple[int, ...]:
         """The output columns that hold a table's numbers, each on its own scale."""
-        return tuple(span[0] for span in self.spans(NumberColumn))
+        return self._outputs([span[0] for span in self.spans(NumberColumn)])
 
-    def spans(self, sort: type[Column]) -> list[range]:
-        """The output columns of each of a table's columns of that sort."""
+    def _outputs(self, encoded: list[int]) -> tuple[int, ...]:
+        return tuple(encoded if self.kept is None else np.flatnonzero(np.isin(self.kept, encoded)))
+
+    def spans(self, sort: type) -> list[range]:
+        """The encoded columns of each of a table's columns of that sort."""
         columns = self.columns or ()
         bounds = pairwise(np.cumsum([0] + [len(column.names) for column in columns]).tolist())
         return [
@@ -132,12 +163,14 @@ class FeatureEncoder:
         numbers = [column for column in self.columns or () if isinstance(column, NumberColumn)]
         plain = [column.fill in (0, 1) and not column.flags_empty for column in numbers]
         wide = sum(column.fill == 0 for column in numbers) > thresholds.SPARSE_COLUMNS
-        return tuple(compress(self.standardise, plain)) if wide else ()
+        return self._outputs(
+            [span[0] for span in compress(self.spans(NumberColumn), plain) if wide]
+        )
 
     @property
     def is_matrix(self) -> bool:
         """Whether the features are an array, or a table that is nothing more than one."""
-        return self.columns is None or len(self.counts) == len(self.columns)
+        return self.columns is None or len(self.counts) == self.n_outputs - self.flags_absent
 
     def transform(self, hg: Hypergraph, X: PerNode, *, check_finite: bool = True) -> Any:
         """The features as an array or a ``csr_array`` of shape (n_nodes, width), or None."""
@@ -146,10 +179,10 @@ class FeatureEncoder:
         if (given := _form(X is None, _is_tabular(X))) != fitted:
             cure = "Leave them out" if self.width is None else "Give the same"
             raise InputError(f"the model was fitted with {fitted}, but got {given}. {cure}")
-        if X is None:
+        if not self.n_outputs:
             return None
         if self.columns is not None:
-            return self.encode(_joined(hg, X, warn=True))
+            return select(self.encode(_joined(hg, X, warn=True)), self.kept)
         matrix = _matrix(hg, X, warn=True)
         if matrix.shape[1] != self.width:
             raise InputError(
@@ -158,10 +191,12 @@ class FeatureEncoder:
             )
         if check_finite and not hasattr(matrix, "chunks"):
             _check_finite(hg, matrix)
-        return matrix
+        return select(matrix, self.kept)
 
     def described(self, hg: Hypergraph, X: Any) -> Mask:
         """For each node, whether it has any feature value. A row of zeros has values."""
+        if not self.n_outputs:
+            return np.zeros(hg.n_nodes, bool)
         if self.columns is not None:
             table, _ = _joined(hg, X)
             filled = np.zeros(hg.n_nodes, bool)
@@ -181,7 +216,7 @@ class FeatureEncoder:
         if self.flags_absent:
             blocks.append((~has_row).astype(np.float32)[:, None])
         n_sparse = sum(block.shape[1] for block in blocks if sp.issparse(block))
-        if n_sparse > max(thresholds.SPARSE_COLUMNS, len(self.standardise)):
+        if n_sparse > max(thresholds.SPARSE_COLUMNS, len(self.spans(NumberColumn))):
             return sp.hstack([sp.csr_array(block) for block in blocks], format="csr")
         dense = [block.toarray() if sp.issparse(block) else block for block in blocks]
         return np.ascontiguousarray(np.hstack(dense))

@@ -1,4 +1,4 @@
-"""A fitted classifier on one HTML page."""
+"""A fitted model of nodes or of a table's rows, on one HTML page."""
 
 from tfhnn.report.page import write_report
 

@@ -10,22 +10,39 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from tfhnn._typing import Dense, Indices, Mask
-from tfhnn.targets.summary import ClassSummary
+from tfhnn._typing import Dense, Doubles, Indices, Mask
+from tfhnn.targets.summary import Summary
 
 ACCENT, GREY = "#3b8bd0", "#9aa0a8"  # both show on a light page and on a dark one
 FEW_NODES = 20
 MOST_RANGES = 8
+MOST_POINTS = 600
 
 
-def accuracy(summary: ClassSummary) -> Markup:
-    shares = {"this model": summary.score, "features only": summary.features_only}
+def scores(summary: Summary) -> Markup:
+    shares = {"this model": summary.score, "without the groups": summary.features_only}
+    shares["one answer for all"] = summary.baseline
     shown = {name: share for name, share in shares.items() if share is not None}
-    shown["majority class"] = summary.baseline
     axes = _axes(0.45 * len(shown), xlim=(0, 1.15), xticks=[])
-    bars = axes.barh(list(shown), list(shown.values()), color=[ACCENT, GREY, GREY])
-    axes.bar_label(bars, fmt="{:.1%}", padding=4)
+    bars = axes.barh(list(shown), np.clip([*shown.values()], 0, 1), color=[ACCENT, GREY, GREY])
+    axes.bar_label(bars, [f"{share:z.1%}" for share in shown.values()], padding=4)
     axes.invert_yaxis()
+    return _svg(axes)
+
+
+def lift(shares: Doubles, recall: Doubles) -> Markup:
+    labels = {"xlabel": "share checked, likeliest first", "ylabel": "true cases found"}
+    axes = _diagonal(**labels)
+    axes.plot(shares, recall, color=ACCENT, linewidth=2, clip_on=False)
+    return _svg(axes)
+
+
+def errors(truth: Doubles, predicted: Doubles) -> Markup:
+    some = slice(None, None, len(truth) // MOST_POINTS + 1)
+    axes = _axes(3.4, xlabel="predicted", ylabel="true")
+    axes.scatter(predicted[some], truth[some], 9, ACCENT, alpha=0.45, linewidths=0)
+    ends = predicted.min(), predicted.max()
+    axes.plot(ends, ends, "--", color=GREY, linewidth=1)
     return _svg(axes)
 
 
@@ -43,17 +60,24 @@ def by_degree(right: Mask, degrees: Indices) -> Markup:
     return _svg(axes)
 
 
-def calibration(right: Mask, stated: Dense) -> tuple[Markup, float]:
+def calibration(right: Mask, stated: Dense, of: str) -> tuple[Markup, float]:
     """The share of right answers against their stated probability, and the mean gap."""
     tenths = np.minimum(stated * 10, 9).astype(int)
     _, which, counts = np.unique(tenths, return_inverse=True, return_counts=True)
     said, found = (np.bincount(which, values) / counts for values in (stated, right))
-    axes = _axes(3, xlim=(0, 1), ylim=(0, 1), xlabel="probability that the model gave its answer")
-    axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
+    axes = _diagonal(
+        xlabel=f"probability that the model gave {of}", ylabel="how often it was right"
+    )
     axes.scatter(said, found, 15 + 200 * counts / counts.max(), ACCENT, clip_on=False)
+    return _svg(axes), float(np.average(np.abs(said - found), weights=counts))
+
+
+def _diagonal(**settings: object) -> Axes:
+    axes = _axes(3, xlim=(0, 1), ylim=(0, 1), **settings)
+    axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
-    return _svg(axes), float(np.average(np.abs(said - found), weights=counts))
+    return axes
 
 
 def _axes(height: float, **settings: object) -> Axes:

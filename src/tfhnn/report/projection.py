@@ -1,17 +1,50 @@
 """Placing a sample of the nodes in the plane, before and after propagation."""
 
+from typing import Any
+
 import numpy as np
 from sklearn.manifold import TSNE
+from sklearn.preprocessing import minmax_scale
 
 from tfhnn._runtime.threads import with_openmp
 from tfhnn._typing import Dense, Indices, Matrix
 from tfhnn.features.embedding import Embedding, principal_axes, unit_rows
 from tfhnn.features.matrices import map_rows
 from tfhnn.hypergraph import Hypergraph
+from tfhnn.nodes.base import NodeEstimator
 from tfhnn.preprocessing.encoder import FeatureEncoder
 from tfhnn.propagation import propagate
+from tfhnn.targets.classes import Classes
 
+MOST_POINTS = 1000
+N_COLOURS = 10
 WIDTH = 32  # directions that are propagated, so that the cost does not grow with the features
+
+
+def picture(model: NodeEstimator, hg: Hypergraph, X: Matrix) -> dict[str, Any] | None:
+    """For one class a node: the points with their classes, and their places in both plots."""
+    if not isinstance(model.target_, Classes):
+        return None
+    y, known, settings = model.predictions_.argmax(1), np.zeros(hg.n_nodes, bool), {}
+    if summary := model.summary_:
+        known[summary.rows], y[summary.rows], settings = True, summary.truth, summary.settings
+    # True labels first: colouring by the model's own answers would flatter it.
+    order = np.random.default_rng(0).permutation(hg.n_nodes)
+    rows = np.sort(order[np.argsort(~known[order], kind="stable")][:MOST_POINTS])
+    n_hops, alpha = settings.get("n_hops"), settings.get("alpha", 0.3)
+    if not n_hops:  # the model propagated no features
+        n_hops, alpha = (8, 0.0) if X is None else (2, 0.3)
+    places = before_and_after(hg, X, model.encoder_, rows, n_hops, alpha)
+    titles = (
+        "Random vectors" if X is None else "Features",
+        f"After {n_hops} hops through the groups",
+    )
+    counts = np.bincount(y[rows], minlength=model.target_.width)
+    return {
+        "nodes": list(zip(rows.tolist(), y[rows].tolist(), known[rows].tolist(), strict=True)),
+        "plots": dict(zip(titles, map(minmax_scale, places), strict=True)),
+        "coloured": np.argsort(-counts, kind="stable")[:N_COLOURS].tolist(),
+    }
 
 
 def before_and_after(

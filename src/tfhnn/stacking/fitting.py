@@ -1,6 +1,6 @@
 """Fitting a pipeline, stage by stage, on predictions that were made without each label."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +13,7 @@ from numpy.random import Generator
 from tfhnn import thresholds
 from tfhnn._runtime.memory import row_blocks
 from tfhnn._runtime.progress import track
-from tfhnn._typing import Dense, Mask, Matrix
+from tfhnn._typing import Dense, Doubles, Indices, Mask, Matrix
 from tfhnn.features.kinds import pools_of, separated, title
 from tfhnn.features.messages import Messages
 from tfhnn.features.node_features import Featuriser, NodeFeatures
@@ -22,6 +22,7 @@ from tfhnn.features.search import promising_propagations
 from tfhnn.features.target_features import PRIOR_WEIGHTS, TargetFeature
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.model_selection.folds import FINAL, Folds, Labels
+from tfhnn.model_selection.likeness import Likeness, traits
 from tfhnn.preprocessing.encoder import FeatureEncoder
 from tfhnn.stacking import context, screening
 from tfhnn.stacking.context import Context
@@ -41,17 +42,29 @@ class Problem:
     train: Labels
     validation: Labels
 
+    @property
+    def unlabelled(self) -> Indices:
+        return np.delete(np.arange(self.hg.n_nodes), (self.train + self.validation).rows)
+
 
 class Fit(NamedTuple):
-    """A pipeline, the features that it chose, and how it predicted the held-out labels."""
+    """A pipeline, the features that it chose, and how it predicted the held-out labels.
+
+    `thinned` has the `likeness.traits` of the held-out nodes, if they were given fewer hyperedges.
+    """
 
     pipeline: Pipeline
     features: NodeFeatures
-    held_out: Labels
+    folds: Folds
     predictions: Dense
     features_only: Dense | None
     skipped: dict[str, str]
     base: dict[str, Dense]
+    thinned: Dense | None
+
+    @property
+    def held_out(self) -> Labels:
+        return self.folds.held_out
 
     def loss(self) -> float:
         held = self.held_out
@@ -59,7 +72,7 @@ class Fit(NamedTuple):
 
 
 def fit_pipeline(
-    recipe: Recipe, problem: Problem, rng: Generator, files: ExitStack
+    recipe: Recipe, problem: Problem, likeness: Likeness, rng: Generator, files: ExitStack
 ) -> tuple[Fit, dict[str, float]]:
     """Also the share of the loss that each kind saves. `files` keeps the features open."""
     hg, X, folds = problem.hg, problem.X, Folds.split(problem.train, recipe.splitter, rng)
@@ -83,20 +96,50 @@ def fit_pipeline(
 
     def complete(features: NodeFeatures) -> Fit:
         second = Selection(folds, rng).fit(recipe.graph_learners, features)
-        passed = cross_fit(partial(recipe.passed, scarce=scarce), features, folds, own)
-        base = first.scores | second.scores | passed | by_kind
+        if likeness.popular:
+            thinned = partial(likeness.thinned, rng=rng)
+            found, degrees, looks = _thinly(recipe, features, folds, own, second, scarce, thinned)
+        else:
+            passed = cross_fit(partial(recipe.passed, scarce=scarce), features, folds, own)
+            found, looks = second.scores | passed | by_kind, None
+            degrees = features.hg.degrees[folds.held_out.rows]
+        base = first.scores | found
         priors = PRIOR_WEIGHTS | _prior_weights(first.models + second.models, 1)
-        degrees = features.hg.degrees[folds.held_out.rows]
         gate = DegreeGate.fit(degrees)
         meta, predictions = MetaLearner.fit(base, priors, folds, gate(degrees))
         graph, skipped = Stack(second.models, meta).final(), first.skipped | second.skipped
         pipeline = Pipeline(features.settings, own.final() if own else None, gate, graph, scarce)
-        return Fit(pipeline, features, folds.held_out, predictions, alone, skipped, base)
+        return Fit(pipeline, features, folds, predictions, alone, skipped, base, looks)
 
     candidates = promising_propagations(features, folds.labels, problem.validation, first.skipped)
-    fit = _with_context(recipe, min(map(complete, candidates), key=Fit.loss), folds, rng)
-    shift = folds.labels.target.shift(folds.labels.y, problem.validation.y)
-    return fit._replace(pipeline=replace(fit.pipeline, shift=shift)), gains
+    return _with_context(recipe, min(map(complete, candidates), key=Fit.loss), folds, rng), gains
+
+
+def _thinly(
+    recipe: Recipe,
+    features: NodeFeatures,
+    folds: Folds,
+    own: Stack | None,
+    second: Selection,
+    scarce: bool,
+    thinned: Callable[[Indices], Hypergraph],
+) -> tuple[dict[str, Dense], Doubles, Dense]:
+    """The base predictions that read the hypergraph, where each fold has a `thinned` one.
+
+    Also the held-out nodes' degrees and traits there.
+    """
+    pieces, degrees, looks = [], [], []
+    for k, part in enumerate(folds.held_parts):
+        rows = folds.labels.rows[part]
+        with ExitStack() as files:
+            thin = features.on(thinned(rows), files)
+            passed = partial(recipe.passed, scarce=scarce, by_kind=thin.by_kind)
+            pieces.append(cross_fit(passed, thin, folds, own, only=k))
+            for model in second.models:
+                pieces[-1][model.name] = model.learners[k].predict(thin.sample(model.feature, rows))
+        degrees.append(thin.hg.degrees[rows])
+        looks.append(traits(thin.hg, folds.visible_nodes(thin.hg.n_nodes)[:, [k]])[rows, 0])
+    return _joined(pieces), np.concatenate(degrees), np.vstack(looks)
 
 
 def _with_decay(
@@ -158,7 +201,10 @@ def _screen_kinds(
 def _with_context(recipe: Recipe, fit: Fit, folds: Folds, rng: Generator) -> Fit:
     if not recipe.context_learners:
         return fit
-    if why := context.obstacle(folds.held_out):
+    thinned = (
+        fit.thinned is not None and "it would learn from nodes in far more groups than the rest"
+    )
+    if why := thinned or context.obstacle(folds.held_out):
         return fit._replace(skipped=fit.skipped | {"the second stage": why})
     features = fit.features.choosing(followed=context.columns_to_follow(fit.features, fit.held_out))
     meta, target = fit.pipeline.graph.meta_learner, folds.labels.target
@@ -176,12 +222,18 @@ def _with_context(recipe: Recipe, fit: Fit, folds: Folds, rng: Generator) -> Fit
 
 
 def cross_fit(
-    compute: TargetFeature, features: NodeFeatures, folds: Folds, own: Stack | None
+    compute: TargetFeature,
+    features: NodeFeatures,
+    folds: Folds,
+    own: Stack | None,
+    only: int | None = None,
 ) -> dict[str, Dense]:
     """Target features of each held-out label, from the labels that its fold may see."""
     hg, target, pieces = features.hg, folds.labels.target, []
     batches = row_blocks(len(folds.visible) - 1, hg.n_nodes * target.width, thresholds.FOLD_CELLS)
-    for batch in track(list(batches), "Propagating labels"):
+    for batch in track(
+        list(batches) if only is None else [slice(only, only + 1)], "Propagating labels"
+    ):
         held = (batch.start <= folds.fold) & (folds.fold < batch.stop)
         rows, fold = folds.labels.rows[held], folds.fold[held] - batch.start
         soft = own.soft_labels(features, batch, target) if own else None
@@ -189,6 +241,10 @@ def cross_fit(
         asked = replace(messages, labelled=np.sort(folds.labels.rows), rows=rows, folds=fold)
         pieces.append(dict(compute(asked)))
         del messages, asked, soft  # before the next batch is made
+    return _joined(pieces)
+
+
+def _joined(pieces: Sequence[dict[str, Dense]]) -> dict[str, Dense]:
     return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
 
 

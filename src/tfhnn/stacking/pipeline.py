@@ -1,6 +1,6 @@
 """The one pipeline for nodes: named features, small learners, and a meta-learner."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -54,9 +54,13 @@ class Recipe:
         times[times == np.inf] = -np.inf  # a node in no hyperedge is not known to be new
         return ForwardSplitter(times, np.array([start]), 0, "the nodes that arrived last")
 
-    def passed(self, messages: Messages, scarce: bool) -> Scores:
+    def passed(
+        self, messages: Messages, scarce: bool, by_kind: Mapping[str, Hypergraph] | None = None
+    ) -> Scores:
         for feature in (*self.target_features, *(self.scarce_features if scarce else ())):
             yield from feature(messages)
+        for kind, part in (by_kind or {}).items():
+            yield from of_kind(kind, self.passed_in(messages, part))
 
     def passed_in(self, messages: Messages, kind: Hypergraph) -> Scores:
         messages = replace(messages, hg=kind)
@@ -85,7 +89,7 @@ class Stack:
         return replace(self, models=models)
 
 
-@stored("pipeline", "featuriser", "own", "gate", "graph", "scarce", "context", "shift")
+@stored("pipeline", "featuriser", "own", "gate", "graph", "scarce", "context")
 @dataclass(frozen=True)
 class Pipeline:
     """The meta-learner of `graph` also weighs the models of `own`, and the target features."""
@@ -96,7 +100,6 @@ class Pipeline:
     graph: Stack
     scarce: bool
     context: Context | None = None
-    shift: Dense | None = None  # added to the scores, where the labels were out of proportion
 
     @property
     def settings(self) -> dict[str, object]:
@@ -107,7 +110,6 @@ class Pipeline:
             *(model.name for model in models),
             *(self.context.learners if self.context else ()),
         ]
-        chosen = chosen if self.shift is None else chosen | {"class_shares": "validation"}
         return chosen | {"learners": " + ".join(names) or "labels only"}
 
     def predict(
@@ -122,9 +124,7 @@ class Pipeline:
             yield from ((name, own.pop(name)[:, 0]) for name in list(own))
             yield from ((name, scores[:, 0]) for name, scores in self.graph.base(features, FINAL))
             messages = Messages.of(hg, known, np.ones((1, len(known)), bool), soft)
-            yield from recipe.passed(messages, self.scarce)
-            for kind, part in features.by_kind.items():
-                yield from of_kind(kind, recipe.passed_in(messages, part))
+            yield from recipe.passed(messages, self.scarce, features.by_kind)
 
         def noted(scores: Scores) -> Scores:  # but for those that the second stage reads
             for name, values in scores:
@@ -137,8 +137,6 @@ class Pipeline:
         if self.context:
             scores -= known.target.offset
             scores = self.context.predict(features, inputs, scores, known.target)
-        if self.shift is not None:
-            scores += self.shift
         return family.mean(scores), None if soft is None else soft[:, 0]
 
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
@@ -17,12 +18,14 @@ from tfhnn.features.node_features import Features
 from tfhnn.io.options import Names
 from tfhnn.model_selection.folds import Labels
 from tfhnn.persistence.state import State
+from tfhnn.preprocessing.labels import Known
 from tfhnn.preprocessing.tables import is_table
 from tfhnn.tables.drift import usual_familiarity, warn_of_strangers
 from tfhnn.tables.featuriser import TableFeaturiser
 from tfhnn.tables.fitting import Prepared, Roles, prepare
 from tfhnn.tables.history import History
 from tfhnn.tables.inputs import frame_of, frames_of, labels_of
+from tfhnn.tables.joins import Frames
 from tfhnn.tables.leaks import sample_of, without_labels
 from tfhnn.targets.base import Target
 
@@ -78,15 +81,31 @@ class TableEstimator(Estimator):
             raise InputError(f"the table has n_samples={frame.height} rows. Give two or more")
         known = labels_of(y, X, frame.height, self.__sklearn_tags__().target_tags.required)
         target, encoded = self._encoded(known.values, exact_labels)
-        labels = Labels(target, known.rows, encoded)
-        columns = tuple(frame.columns) if is_table(X) else frame.width
+        labels, columns = (
+            Labels(target, known.rows, encoded),
+            tuple(frame.columns) if is_table(X) else frame.width,
+        )
         roles = Roles(self.groups, self.time, self.label_delay, self.list_separator)
-        frame = without_labels(frame, known := sample_of(known), self.groups)
-        prepared = prepare(frame, frames_of(related), labels, known, roles, rng)
-        state = self._fit(prepared, labels, rng)
-        state["familiar"] = usual_familiarity(prepared.history, prepared.rows)
-        self._set_state(**state, target=target, history=prepared.history, columns=columns)
+        frame, left_out = without_labels(frame, sample_of(known), roles.names, is_table(X))
+        state, prepared = self._fitted(frame, frames_of(related), labels, known, roles, rng)
+        if "summary" in state:
+            state["summary"] = state["summary"].without(left_out)
+        self._set_state(**state, target=target, columns=columns)
         return prepared
+
+    def _fitted(
+        self,
+        frame: pl.DataFrame,
+        related: Frames,
+        labels: Labels,
+        known: Known,
+        roles: Roles,
+        rng: Generator,
+    ) -> tuple[State, Prepared]:
+        prepared = prepare(frame, related, labels, sample_of(known), roles, rng)
+        state = self._fit(prepared, rng) | {"history": prepared.history}
+        state["familiar"] = usual_familiarity(prepared.history, prepared.rows)
+        return state, prepared
 
     def _encoded(self, values: Sequence[Any], exact: bool) -> tuple[Target, np.ndarray]:
         chosen = self._target_for(values)
@@ -97,7 +116,7 @@ class TableEstimator(Estimator):
     def _target_for(self, values: Sequence[object]) -> type[Target]:
         raise NotImplementedError
 
-    def _fit(self, prepared: Prepared, labels: Labels, rng: np.random.Generator) -> State:
+    def _fit(self, prepared: Prepared, rng: Generator) -> State:
         """The rest of the fitted state."""
         raise NotImplementedError
 

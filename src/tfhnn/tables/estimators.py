@@ -78,12 +78,7 @@ class TableClassifier(ClassifierMixin, StackedTableEstimator):
 
     def predict_set(self, X: Table, related: Tables = None, *, coverage: float = 0.9) -> Mask:
         """Conformal sets, of shape (n_rows, n_classes), as for `NodeClassifier.predict_set`."""
-        return self.predict_proba(X, related) >= self.threshold(coverage)
-
-    def threshold(self, coverage: float) -> float:
-        """The probability that a class needs to be in a set of `predict_set`."""
-        self._check_fitted()
-        return self.summary_.threshold(coverage)
+        return self.answers(X, related).sets(coverage)
 
 
 class TableRegressor(RegressorMixin, StackedTableEstimator):
@@ -136,5 +131,4 @@ class TableRegressor(RegressorMixin, StackedTableEstimator):
         self, X: Table, related: Tables = None, *, coverage: float = 0.9
     ) -> Doubles:
         """Conformal intervals, of shape (n_rows, 2), as for `NodeRegressor.predict_interval`."""
-        numbers = self.predict(X, related)
-        return self.target_.interval(self.summary_, numbers, coverage)
+        return self.answers(X, related).intervals(coverage)

@@ -17,6 +17,7 @@ from tfhnn.features.neighbourhood import telling_columns
 from tfhnn.features.node_features import Features
 from tfhnn.persistence.state import stored
 from tfhnn.tables.history import History
+from tfhnn.tables.keys import Kind
 from tfhnn.tables.messages import Block, describe
 from tfhnn.tables.own import OwnColumns
 from tfhnn.tables.rows import Rows
@@ -25,13 +26,13 @@ TOPICS = 16  # the leading mixtures of words, which trees read too
 AMOUNTS = 12  # the most columns that stay in their own units
 
 
-@stored("table_featuriser", "own", "scaler", "names", "with_labels", "amounts", "units")
+@stored("table_featuriser", "own", "scaler", "names", "with_labels", "amounts", "units", "sources")
 @dataclass(frozen=True)
 class TableFeaturiser:
     """`scaler` takes the columns `names` from the history: mean labels only `with_labels`.
 
     Scaling pulls in long tails. Where the labels have one, the columns `amounts` keep theirs too,
-    divided by `units`.
+    divided by `units`. `sources` has the `Block.source` of each of the `names`.
     """
 
     own: OwnColumns
@@ -40,6 +41,7 @@ class TableFeaturiser:
     with_labels: bool
     amounts: Indices
     units: Dense
+    sources: tuple[Kind, ...] = ()
 
     @classmethod
     def fit(
@@ -58,9 +60,10 @@ class TableFeaturiser:
         self = cls(own, None, (), with_labels, np.arange(0), np.ones(0, np.float32))
         X = _side_by_side(kept := self._to_scale(blocks), len(chosen))
         if len(varying := np.flatnonzero(np.ptp(X, axis=0) > 1e-5 * np.abs(X).max(0))):
-            names = [name for block in kept for name in block.names]
+            every = [(name, block.source) for block in kept for name in block.names]
+            names, sources = zip(*(every[i] for i in varying), strict=True)
             scaler = Scaler.fit(X, varying, len(varying), rng, reduce=False)
-            self = replace(self, scaler=scaler, names=tuple(names[i] for i in varying))
+            self = replace(self, scaler=scaler, names=names, sources=sources)
         if not self.width and (with_labels or not history.own.kinds):
             raise InputError(
                 "there is nothing to learn from: no column varies, and no id tells rows apart. "

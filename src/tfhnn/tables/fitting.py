@@ -23,6 +23,7 @@ from tfhnn.tables.intersections import useful_intersections
 from tfhnn.tables.joins import Frames
 from tfhnn.tables.keys import Kind
 from tfhnn.tables.linking import Main, link
+from tfhnn.tables.order import canonical_order
 from tfhnn.tables.rows import Rows, Schema, followed
 from tfhnn.tables.source import Source
 from tfhnn.targets.base import Target
@@ -36,11 +37,24 @@ class Roles(NamedTuple):
     label_delay: object
     list_separator: Names
 
+    @property
+    def names(self) -> list[object]:
+        """The columns that they mention."""
+        given = [self.groups, self.time]
+        for _ in range(2):
+            given = [
+                x
+                for one in given
+                for x in (one if np.iterable(one) and not isinstance(one, str) else [one])
+            ]
+        return [name for name in given if name is not None]
+
 
 @dataclass(frozen=True)
 class Prepared:
-    """A history, and the main table's rows in their given order, with its `free` columns.
+    """A history, and the main table's rows with its `free` columns and its `labels`.
 
+    The rows are in canonical order, and `order` has each one's position in the user's table.
     `dates` are the columns that could have been the time, where none was named.
     """
 
@@ -48,6 +62,8 @@ class Prepared:
     rows: Rows
     free: pl.DataFrame
     dates: list[str]
+    labels: Labels
+    order: Indices
 
 
 def prepare(
@@ -60,15 +76,21 @@ def prepare(
 ) -> Prepared:
     """`known` is a sample of the labels as they were given."""
     title = str(known.title or "label") if len(labels) else None
-    related = joins.spelled_alike(frame, related)
+    related = joins.spelled_alike(frame, dict(sorted(related.items())))
     kinds, times = _columns(frame, related, roles)
+    related = {name: table.select(sorted(table.columns)) for name, table in related.items()}
     keys = [name for name in dict.fromkeys(sum(kinds, ())) if name in frame]
     schema = Schema.fit(frame, next(iter(times), None), keys, roles.list_separator)
     delay = _delay(schema, roles.label_delay)
     free = frame.drop(*times[:1], *(kind[0] for kind in kinds if len(kind) == 1), strict=False)
+    free, rows = free[sorted(free.columns)] if free.width else free, schema.read(frame)
+    order = canonical_order(rows, free, labels)
+    if (np.diff(order) < 0).any():
+        free, rows, places = free[order] if free.width else free, rows[order], order.argsort()
+        labels, known = labels.moved(places), known._replace(rows=places[known.rows])
     if kinds and free.width:
         schema = replace(schema, followed=_telling(free, labels))
-    rows = schema.read(frame)
+        rows = replace(rows, values=schema.values(free))
     if empty := [ids.name for ids in rows.keys if not ids.count()]:
         raise InputError(f"column {empty[0]!r} holds no ids. Leave it out of the groups")
     linked = link(
@@ -89,7 +111,8 @@ def prepare(
     target, outputs = labels.target, outputs_of(labels.target)
     legend = title, tuple(output_names(target, title or "")[outputs]), target.prior[outputs]
     dates = [] if times else [name for t in (frame, *related.values()) for name in date_columns(t)]
-    return Prepared(History(schema, own, linked, len(kinds), delay, *legend), rows, free, dates)
+    history = History(schema, own, linked, len(kinds), delay, *legend)
+    return Prepared(history, rows, free, dates, labels, order)
 
 
 def _columns(frame: pl.DataFrame, related: Frames, roles: Roles) -> tuple[list[Kind], list[str]]:
@@ -99,7 +122,7 @@ def _columns(frame: pl.DataFrame, related: Frames, roles: Roles) -> tuple[list[K
     times = sorted((kind[0] for kind in named), key=lambda name: name not in frame)
     if times:
         column_named(times[0], frame.columns)
-    groups = likely_groups(frame.drop(times[:1])) if roles.groups is None else roles.groups
+    groups = sorted(likely_groups(frame.drop(times[:1]))) if roles.groups is None else roles.groups
     kinds = kinds_of(groups, frame.columns, others)
     return kinds + [(n,) for n in joins.shared_ids(frame, related) if (n,) not in kinds], times
 

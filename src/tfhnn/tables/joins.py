@@ -50,7 +50,7 @@ def shared_ids(main: pl.DataFrame, related: Frames) -> list[str]:
         for name in (name for name in ours.columns if name in theirs and name.lower() != "id"):
             if is_id(name) or (theirs is not main and _lists_all_of(theirs[name], ours[name])):
                 found.append(name)
-    return list(dict.fromkeys(found))
+    return sorted({*found})
 
 
 def _lists_all_of(parent: pl.Series, child: pl.Series) -> bool:

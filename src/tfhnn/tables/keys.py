@@ -47,7 +47,8 @@ class KeyColumn:
             marked = lists_in(text, (), NEEDED)  # names seldom hold the sure marks
             sure = marked and {*marked.marks[:1]} & {*SURE_MARKS}
             lists = (marked if sure else lists_unasked(text)) or Lists()
-        ids = _text(_items(lists.split(some := spread(text))))
+        some = text if len(text) <= thresholds.SORTED_TABLE_ROWS else spread(text)
+        ids = _text(_items(lists.split(some)))
         counts = ids.drop_nulls().alias("id").value_counts().sort("id")
         least = max(thresholds.COMMON_KEY * len(some), 20)
         common = counts.filter(pl.col("count").is_between(least, len(some) - least))["id"]
@@ -56,14 +57,18 @@ class KeyColumn:
     def read(self, column: pl.Series) -> pl.Series:
         """Hashes or lists of them, with null for an empty cell."""
         self.check_like(_sort(_items(column)), "here")
-        if self.lists.marks or self.lists.bracketed:
-            column = column if column.dtype.is_nested() else self.lists.split(column.cast(str))
+        column = self.split(column)
         hashes = _hashed(_text(_items(column))).alias(self.name)
         if not column.dtype.is_nested():
             return hashes
         lengths = column.cast(pl.List(column.dtype.inner)).list.len().fill_null(0)  # type: ignore[attr-defined]
         rows = np.repeat(np.arange(len(column)), lengths.to_numpy())
         return as_lists(rows, hashes, len(column))
+
+    def split(self, column: pl.Series) -> pl.Series:
+        """As lists, if that is what the cells hold."""
+        listed = (self.lists.marks or self.lists.bracketed) and not column.dtype.is_nested()
+        return self.lists.split(column.cast(str)).alias(column.name) if listed else column
 
     def check_like(self, sort: str, where: str) -> None:
         if {sort, self.sort} in ({NUMBERS, PADDED}, {NUMBERS, WORDS}):
@@ -111,6 +116,10 @@ def title(kind: Kind) -> str:
 def is_id(name: str) -> bool:
     """Whether a name ends in a word such as id, which `paid` does not."""
     return bool(re.search(r"((^|[\W_])(?i:id|key|code|no)|[a-z](Id|ID|Key|Code|No))$", name))
+
+
+def names_rows(column: pl.Series) -> bool:
+    return is_id(column.name) and not column.dtype.is_nested() and column.is_unique().all()
 
 
 def _items(column: pl.Series) -> pl.Series:

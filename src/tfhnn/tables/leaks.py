@@ -1,13 +1,14 @@
 """Leaving out a column that holds the labels."""
 
-import warnings
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from tfhnn.exceptions import DataWarning, InputError
+from tfhnn.exceptions import InputError
 from tfhnn.preprocessing import names
 from tfhnn.preprocessing.labels import Known, as_text, label_columns
+from tfhnn.preprocessing.leaks import HOLDS, RESTATES, restating, warn_of
 from tfhnn.tables.rows import Rows
 
 SAMPLE = 10_000
@@ -18,19 +19,35 @@ def sample_of(known: Known) -> Known:
     return Known(known.rows[some], known.values[some], known.title)
 
 
-def without_labels(frame: pl.DataFrame, known: Known, groups: object = None) -> pl.DataFrame:
+def without_labels(
+    frame: pl.DataFrame, known: Known, keys: Sequence[object] = (), restated: bool = False
+) -> tuple[pl.DataFrame, dict[str, str]]:
+    """Also why each column went. `keys` are those of ids and times, which the user has named."""
     if not len(known.rows):
-        return frame
+        return frame, {}
     leaks = label_columns(frame.to_dict(), np.ones(frame.height, bool), known._replace(title=None))
     # The labels `rating > 3` keep the name of their column, but so do next week's `sales`.
     namesakes = names.spelled(frame.columns, str(known.title))
     leaks += [name for name in namesakes if name not in leaks and _decides(frame[name], known)]
-    for name in leaks:
-        if repr(name) in repr(groups):
-            raise InputError(f"column {name!r} holds the labels. Leave it out of the groups")
-        message = f"column {name!r} holds the labels, so it is not a feature"
-        warnings.warn(message, DataWarning, stacklevel=4)
-    return frame.drop(leaks)
+    if named := [name for name in leaks if name in keys]:
+        raise InputError(f"column {named[0]!r} holds the labels. Leave it out of the groups")
+    left_out = dict.fromkeys(leaks, HOLDS)
+    if restated:
+        rest = frame.drop(leaks)
+        counters = (
+            c.name for c in rest if rest.width > 1 and _counts_rows(c) and _decides(c, known)
+        )
+        found = [*restating(rest, known), *counters]
+        left_out |= {name: RESTATES for name in found if name not in keys}
+    warn_of(left_out)
+    return frame.drop(list(left_out)), left_out
+
+
+def _counts_rows(column: pl.Series) -> bool:
+    """In a sheet that is sorted by label, its row numbers give the labels away."""
+    if not column.dtype.is_integer() or column.has_nulls() or len(column) < 40:
+        return False
+    return np.ptp(column.to_numpy()) < 1.2 * len(column) and column.n_unique() == len(column)
 
 
 def as_labels_of(theirs: Rows, ours: Rows, known: Known, dated: bool) -> Known:

@@ -91,9 +91,8 @@ def _schema(frame: pl.DataFrame, main: Main, separator: Names) -> Schema | None:
     schema = replace(schema, keys=tuple(keys.values()))
     rest = past.drop(*names, time or [])
     if main.delay or not time:  # the labels would be heard here before they are known
-        rest = without_labels(
-            rest, as_labels_of(schema.read(past), main.rows, main.labels, bool(time))
-        )
+        known = as_labels_of(schema.read(past), main.rows, main.labels, bool(time))
+        rest, _ = without_labels(rest, known)
     return replace(schema, followed=followed(rest, thresholds.FOLLOWED_CATEGORIES))
 
 

@@ -19,11 +19,15 @@ RARE = 0.1  # of a class with a smaller share, so few rows tell next to nothing
 
 
 class Block(NamedTuple):
-    """Named columns: mean labels, means or sums of columns, or any others."""
+    """Named columns: mean labels, means or sums of columns, or any others.
+
+    `source` names the columns of ids, or the related table, that they come by.
+    """
 
     names: list[str]
     values: np.ndarray
     role: Literal["labels", "means", "sums", "other"] = "other"
+    source: Kind = ()
 
 
 def describe(history: History, rows: Rows, as_of: Doubles, among: bool = False) -> Iterator[Block]:
@@ -34,14 +38,22 @@ def describe(history: History, rows: Rows, as_of: Doubles, among: bool = False) 
         asked = spread(partial(own.asked, asking=rows), own.kinds)
         queries = dict(zip(own.kinds, asked, strict=True))
         # Each job is a generator, whose work is done by the thread that lists it.
-        jobs = [_labels(history, *pair, labelled) for pair in queries.items() if history.title]
-        jobs += [_own_columns(history, kind, queries[kind], seen, rows) for kind in history.named]
+        jobs = []
+        for kind in own.kinds if history.title else ():
+            jobs.append(_by(kind, _labels(history, kind, queries[kind], labelled)))
+        for kind in history.named:
+            jobs.append(_by(kind, _own_columns(history, kind, queries[kind], seen, rows)))
         jobs += [] if own.time else [_sizes(history, queries, rows, among)]
         for table, source in history.related.sources.items():
             names, visible = history.related.names(table), source.visible(rows)
             for kind in source.kinds:
-                jobs.append(_columns(source.asked(kind, rows), visible, title(kind), table, names))
+                blocks = _columns(source.asked(kind, rows), visible, title(kind), table, names)
+                jobs.append(_by((f"the table {table}",), blocks))
         yield from chain.from_iterable(spread(list, jobs))
+
+
+def _by(source: Kind, blocks: Iterator[Block]) -> Iterator[Block]:
+    return (block._replace(source=source) for block in blocks)
 
 
 def _labels(history: History, kind: Kind, query: Query, labelled: Indices) -> Iterator[Block]:
@@ -84,11 +96,11 @@ def _sizes(
     for kind, query in queries.items():
         others = query.timeline.groups.sizes(query.groups) - inside[query.rows]
         logs[kind] = query.average(np.log1p(others, dtype=np.float32)[:, None])
-        yield Block([f"number of rows over {title(kind)}"], logs[kind])
+        yield Block([f"number of rows over {title(kind)}"], logs[kind], source=kind)
         if parts := [(name,) for name in kind if len(kind) > 1 and (name,) in logs]:
             finest = max(parts, key=lambda part: len(queries[part].timeline.groups.keys))
             name = f"share of {title(kind)} in the rows over {title(finest)}"
-            yield Block([name], logs[kind] - logs[finest])
+            yield Block([name], logs[kind] - logs[finest], source=kind)
 
 
 def _columns(

@@ -15,7 +15,7 @@ from tfhnn.io.guess.evidence import spread
 from tfhnn.persistence.state import stored
 from tfhnn.preprocessing.columns import TextColumn
 from tfhnn.preprocessing.encoder import FeatureEncoder, JoinedTable
-from tfhnn.tables.keys import is_id
+from tfhnn.tables.keys import names_rows
 from tfhnn.tables.rows import Rows, Schema, column_of
 from tfhnn.tables.times import DAY, HOUR, NUMBERS, TimeColumn
 
@@ -40,7 +40,7 @@ class OwnColumns:
     @classmethod
     def fit(cls, frame: pl.DataFrame, schema: Schema, rows: Rows, rng: Generator) -> Self:
         """`frame` has only the columns that are free to use."""
-        columns = [column for column in frame if column.count() and not _names_rows(column)]
+        columns = [column for column in frame if column.count() and not names_rows(column)]
         dates = tuple(map(TimeColumn.fit, filter(TimeColumn.holds_dates, columns)))
         measures = tuple(column.name for column in columns if _holds_measures(column))
         self = cls(tuple(c.name for c in columns), dates, measures, FeatureEncoder(0, ()), None)
@@ -87,10 +87,6 @@ class OwnColumns:
                 (f"{key.name}={id}" for id in key.common), key.marks(rows.keys).T, strict=True
             )
         return JoinedTable.of(pl.DataFrame(made | columns), len(rows))
-
-
-def _names_rows(column: pl.Series) -> bool:
-    return is_id(column.name) and not column.dtype.is_nested() and column.is_unique().all()
 
 
 def _holds_measures(column: pl.Series) -> bool:

@@ -95,7 +95,7 @@ class Related:
             times = np.r_[parent.times, NEVER][places] if self.schemas[link.table].time else -np.inf
             rows = Rows(np.maximum(rows.times, times), rows.keys.hstack(ids), rows.values)
             rows = rows.beside(values)
-        return rows.in_order()
+        return rows.canonical()
 
     def _unjoined(self, name: str) -> Rows:
         schema, rows = self.schemas[name], self.sources[name].rows

@@ -66,12 +66,20 @@ class Rows:
         ours, theirs = (rows._fingerprints() for rows in (self, other))
         return ours.is_in(theirs.implode()).arg_true().to_numpy()
 
-    def _fingerprints(self) -> pl.Series:
+    def canonical(self) -> "Rows":
+        """`in_order`, and within one time in an order that is not the file's."""
+        if len(self) > thresholds.SORTED_TABLE_ROWS:
+            return self.in_order()
+        return self[np.lexsort((self.hashes().to_numpy(), self.times))]
+
+    def hashes(self) -> pl.Series:
         mixed = self.values @ np.random.default_rng(0).random(self.values.shape[1])
         ids = [column.list.sum() if column.dtype == pl.List else column for column in self.keys]
-        hashes = pl.DataFrame({"\0time": self.times, "\0": mixed}).hstack(ids).hash_rows()
+        return pl.DataFrame({"\0time": self.times, "\0": mixed}).hstack(ids).hash_rows()
+
+    def _fingerprints(self) -> pl.Series:
         repeat = pl.int_range(pl.len()).over("hash")
-        return hashes.to_frame("hash").with_columns(repeat=repeat).hash_rows()
+        return self.hashes().to_frame("hash").with_columns(repeat=repeat).hash_rows()
 
 
 @stored("schema", "time", "keys", "followed")

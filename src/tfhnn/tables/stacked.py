@@ -2,38 +2,56 @@
 
 import shlex
 import warnings
+from collections.abc import Hashable
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from tfhnn import thresholds
-from tfhnn._typing import Dense, Table
-from tfhnn.exceptions import FutureEstimateWarning
+from tfhnn._typing import Dense, Indices, Table
+from tfhnn.exceptions import DataWarning, FutureEstimateWarning, InputError, check_integer
 from tfhnn.model_selection.folds import FINAL, Folds, Labels
+from tfhnn.model_selection.splitters import cross_predicted
 from tfhnn.persistence.state import State
+from tfhnn.preprocessing.labels import Known
+from tfhnn.preprocessing.series import beside
+from tfhnn.preprocessing.tables import is_table
 from tfhnn.stacking.pipeline import Stack
 from tfhnn.tables.base import TableEstimator, Tables
+from tfhnn.tables.explanation import Variants, typical_row
 from tfhnn.tables.featuriser import TableFeaturiser
-from tfhnn.tables.fitting import Prepared
+from tfhnn.tables.fitting import Prepared, Roles
 from tfhnn.tables.history import History
 from tfhnn.tables.holdout import plan_for, rows_to_learn
+from tfhnn.tables.inputs import frames_of, labels_of
 from tfhnn.tables.keys import title
+from tfhnn.tables.leaks import sample_of, without_labels
 from tfhnn.tables.learners import WITHOUT_HISTORY, learners_for, long_tailed, stacked, twinned
 from tfhnn.tables.rows import Rows
+from tfhnn.targets.answers import Answers
+from tfhnn.targets.attribution import Attribution, Output
 from tfhnn.targets.base import Target
+from tfhnn.targets.held_out import HeldOut
+from tfhnn.targets.scope import CROSS_VALIDATION_EFFECT, Scope
 from tfhnn.targets.summary import Summary
 
 
 class StackedTableEstimator(TableEstimator):
-    _state = (*TableEstimator._state, "stack", "summary")
+    _state = (*TableEstimator._state, "stack", "summary", "held_out", "typical", "n_labels")
 
     stack_: Stack
     summary_: Summary
+    held_out_: HeldOut
+    typical_: pl.DataFrame  # one row, against which `explain` sets a row's own columns
+    n_labels_: int
 
-    def _fit(self, prepared: Prepared, labels: Labels, rng: Generator) -> State:
-        history, target, count = prepared.history, labels.target, len(labels)
+    def _fit(self, prepared: Prepared, rng: Generator) -> State:
+        history, labels = prepared.history, prepared.labels
+        target, count = labels.target, len(labels)
 
         def limited(most: int) -> tuple[Labels, pl.DataFrame, Rows]:
             kept = labels[rows_to_learn(history, prepared.rows.times[labels.rows], most, rng)]
@@ -53,7 +71,7 @@ class StackedTableEstimator(TableEstimator):
             rows = rows.reversed()
             other, _ = featuriser(history.reversed(), free, rows, rows.times, among=True)
             stack = twinned(stack, other, labels, rng)
-        held = replace(folds.held_out, rows=labels.rows[folds.held_out.rows])
+        held = replace(folds.held_out, rows=prepared.order[labels.rows[folds.held_out.rows]])
         summary = held.summarise(predictions, plan.splitter.method, _settings(history, stack))
         if featuriser.own.used and (featuriser.names or means):
             alone = stacked(WITHOUT_HISTORY, features, {}, folds, rng)[1]
@@ -64,10 +82,14 @@ class StackedTableEstimator(TableEstimator):
         if caveat := plan.caveat or _caveat(prepared.dates):
             skipped["a test on later rows"] = caveat
             warnings.warn(caveat, FutureEstimateWarning, stacklevel=4)
+        scope = Scope(len(held), CROSS_VALIDATION_EFFECT if history.own.kinds else 1)
         return {
+            "held_out": HeldOut(held.rows, held.y, predictions),
+            "typical": typical_row(free.select(featuriser.own.used)),
+            "n_labels": count,
             "featuriser": featuriser,
             "stack": stack,
-            "summary": replace(summary, skipped=skipped),
+            "summary": replace(summary, skipped=skipped).within(scope),
         }
 
     def infer(self, X: Table, related: Tables = None) -> Dense:
@@ -78,6 +100,80 @@ class StackedTableEstimator(TableEstimator):
             base = [(name, scores[:, 0]) for name, scores in self.stack_.base(features, FINAL)]
             found.append(self.stack_.meta_learner.predict([*base, *_scores(means, target)]))
         return target.family.mean(np.vstack(found))
+
+    def answers(self, X: Table, related: Tables = None) -> Answers:
+        """All that the model says of each new row, from one pass."""
+        predictions = self.infer(X, related)
+        return Answers.plain(self.target_, self.summary_, predictions)
+
+    def predict_frame(
+        self,
+        X: Table,
+        related: Tables = None,
+        *,
+        coverage: float | None = None,
+        positive: Hashable | None = None,
+    ) -> pl.DataFrame:
+        """The rows with their predictions beside them. See `NodeClassifier.predict_frame`."""
+        columns = self.answers(X, related).columns("prediction", coverage, positive)
+        return pl.DataFrame(beside(self._frame(X).to_dict(), columns))
+
+    def explain(
+        self,
+        X: Table,
+        row: int = 0,
+        k: int | None = 10,
+        *,
+        label: Hashable | None = None,
+        related: Tables = None,
+    ) -> Attribution:
+        """The columns, kinds of groups and ids that moved the prediction for one new row most.
+
+        `row` is its position in `X`. The other parameters are as for `NodeClassifier.explain`.
+        """
+        frame = self._frame(X)
+        check_integer("row", row, 0)
+        if row >= frame.height:
+            raise InputError(f"there is no row {row}: count the {frame.height:,} from 0")
+        if k is not None:
+            check_integer("k", k, 1)
+        variants = Variants.of(frame[row], self.history_.schema, self.typical_)
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # of unknown ids
+            predictions = self.infer(variants.rows, related)
+        return variants.attribution(
+            row, predictions, Output.of(self.target_, predictions[0], label), k
+        )
+
+    def label_issues(
+        self, X: Table | None = None, y: ArrayLike | None = None, related: Tables = None
+    ) -> pl.DataFrame:
+        """As `NodeClassifier.label_issues`, where a `node` is a row's position, counted from 0.
+
+        A fit holds out a fifth to a half of the labels. Given the rows and labels again, this
+        checks all, at the cost of five more fits.
+        """
+        self._check_fitted()
+        if X is None:
+            self.held_out_.warn_if_partial(self.n_labels_, "label_issues(X, y)")
+            return self.held_out_.issues(self.target_)
+        frame, tables = self._frame(X), frames_of(related)
+        known = labels_of(y, X, frame.height, required=True)
+        labels = Labels(self.target_, known.rows, self.target_.recognise(known.values))
+        roles = Roles(self.groups, self.time, self.label_delay, self.list_separator)
+
+        def predicted(train: Labels, rows: Indices) -> Dense:
+            values = [known.values[i] for i in np.searchsorted(known.rows, train.rows).tolist()]
+            some = Known(train.rows, values, known.title)
+            state, _ = self._fitted(safe, tables, train, some, roles, self._rng())
+            return (
+                copy(self)
+                ._set_state(**state, target=self.target_, columns=self.columns_)
+                .infer(frame[rows])
+            )
+
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # the fit gave them
+            safe, _ = without_labels(frame, sample_of(known), roles.names, is_table(X))
+            return cross_predicted(labels, predicted, self._rng()).issues(self.target_)
 
 
 def _scores(means: dict[str, Dense], target: Target) -> list[tuple[str, Dense]]:

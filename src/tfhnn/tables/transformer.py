@@ -12,9 +12,8 @@ from sklearn.utils import Tags
 
 from tfhnn import thresholds
 from tfhnn._runtime.memory import check_available
-from tfhnn._typing import Dense, Table
+from tfhnn._typing import Dense, Indices, Table
 from tfhnn.features.node_features import Features
-from tfhnn.model_selection.folds import Labels
 from tfhnn.persistence.state import State
 from tfhnn.tables.base import TableEstimator, Tables
 from tfhnn.tables.featuriser import TableFeaturiser
@@ -55,14 +54,13 @@ class GroupFeatures(TransformerMixin, TableEstimator):
         """Each row hears only the labels before it: in time, or else in a random order."""
         prepared = self._prepare_and_fit(X, y, related, exact_labels=True)
         history, rows = prepared.history, prepared.rows
-        return self._matrix(
-            self.featuriser_.in_blocks(history, prepared.free, rows, True), len(rows)
-        )
+        blocks = self.featuriser_.in_blocks(history, prepared.free, rows, True)
+        return self._matrix(blocks, prepared.order)
 
     def transform(self, X: Table, related: Tables = None) -> Dense:
         """Of shape (n_rows, n_features_out). See `TableClassifier.predict`."""
         frame = self._frame(X)
-        return self._matrix(self._described(frame, related), frame.height)
+        return self._matrix(self._described(frame, related), np.arange(frame.height))
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         self._check_fitted()
@@ -82,25 +80,22 @@ class GroupFeatures(TransformerMixin, TableEstimator):
             else classes_or_sets(values)
         )
 
-    def _fit(self, prepared: Prepared, labels: Labels, rng: Generator) -> State:
-        history, usable = (
-            prepared.history,
-            labels.rows if len(labels) else np.arange(len(prepared.rows)),
-        )
-        some = usable[
-            rows_to_learn(history, prepared.rows.times[usable], thresholds.TABLE_ROWS, rng)
-        ]
+    def _fit(self, prepared: Prepared, rng: Generator) -> State:
+        history, labels = prepared.history, prepared.labels
+        usable = labels.rows if len(labels) else np.arange(len(prepared.rows))
+        times = prepared.rows.times[usable]
+        some = usable[rows_to_learn(history, times, thresholds.TABLE_ROWS, rng)]
         featuriser = TableFeaturiser.fit(history, prepared.free[some], prepared.rows[some], rng)
         return {"featuriser": featuriser}
 
-    def _matrix(self, blocks: Iterable[tuple[Features, object]], n_rows: int) -> Dense:
-        shape = n_rows, self.featuriser_.width
+    def _matrix(self, blocks: Iterable[tuple[Features, object]], places: Indices) -> Dense:
+        shape = (n_rows := len(places)), self.featuriser_.width
         what = f"{shape[1]:,} features for {n_rows:,} rows"
         check_available(4 * n_rows * shape[1], what, "Transform some rows at a time")
         matrix, start = np.empty(shape, np.float32), 0
         for features, _ in blocks:
             block = features.sample("all", slice(None))
-            matrix[start : (start := start + len(block))] = block
+            matrix[places[start : (start := start + len(block))]] = block
         return matrix
 
     def __sklearn_tags__(self) -> Tags:

@@ -22,13 +22,14 @@ FEW_CLASSES = 20  # so few distinct numbers may well be grades
 _EXACT = {"a class for each as it stands": {"exact_labels": True}}
 
 
-@stored("classes", "classes", "prior")
+@stored("classes", "classes", "prior", "lone")
 @dataclass(frozen=True)
 class Classes(Target):
     """``y`` is a position in `classes`, and a prediction is a row of probabilities."""
 
     classes: np.ndarray
     prior: Dense
+    lone: tuple[int, ...] = ()  # the classes with one label or none to learn from
 
     family = Multinomial()
     summary = ClassSummary
@@ -40,7 +41,8 @@ class Classes(Target):
             raise InputError(f"labels of at least two classes are needed, but found {found}")
         classes, y = numbered(values)
         counts = np.bincount(y[:n_train], minlength=len(classes)) + 0.5
-        return cls(classes, (counts / counts.sum()).astype(np.float32)), y
+        lone = tuple(np.flatnonzero(counts < 2).tolist())
+        return cls(classes, (counts / counts.sum()).astype(np.float32), lone), y
 
     def recognise(self, values: Sequence[Any]) -> Indices:
         return positions_among(self.classes, _single(values))
@@ -57,7 +59,8 @@ class Classes(Target):
     @property
     def legend(self) -> dict[str, Any]:
         rare = int(self.prior[1] <= self.prior[0])
-        return {"classes": self.classes, "positive": rare} if self.width == 2 else {}
+        two = {"classes": self.classes, "positive": rare} if self.width == 2 else {}
+        return two | {"lone": self.lone}
 
     def strata(self, y: Indices) -> Indices:
         return y

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any, Self
 
 import numpy as np
+from numpy.random import Generator
 
 from tfhnn._runtime.memory import check_available
 from tfhnn._typing import Dense, Mask
@@ -14,16 +15,20 @@ from tfhnn.persistence.state import stored
 from tfhnn.targets.base import Target
 from tfhnn.targets.classes import Classes, numbered, positions_among
 from tfhnn.targets.families import Bernoulli
-from tfhnn.targets.summary import KEYS, SetSummary
+from tfhnn.targets.summary import KEYS, SetSummary, figure
 
 
 @stored("label_set_summary", *KEYS)
 class LabelSetSummary(SetSummary):
     """A `Summary` whose scores are micro-F1. The baseline gives all nodes the same labels."""
 
+    title = "micro-F1"
     micro_f1 = property(lambda self: self.score)
 
-    @property
+    def draw(self, predictions: np.ndarray, rng: Generator) -> Mask:
+        return rng.random(predictions.shape) < predictions
+
+    @figure
     def macro_f1(self) -> float:
         return float(np.mean(_f1(self.truth, self.predictions, 0)[self.truth.any(0)]))
 

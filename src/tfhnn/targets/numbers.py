@@ -14,7 +14,7 @@ from tfhnn.exceptions import InputError, check_choice, check_number, examples
 from tfhnn.persistence.state import stored
 from tfhnn.targets.base import Target
 from tfhnn.targets.families import Laplace
-from tfhnn.targets.summary import KEYS, Summary
+from tfhnn.targets.summary import KEYS, Summary, figure
 
 BIN_ROWS = 200  # held-out labels that tell the size of the errors around one level of prediction
 
@@ -23,19 +23,21 @@ BIN_ROWS = 200  # held-out labels that tell the size of the errors around one le
 class NumberSummary(Summary):
     """A `Summary` whose scores are R², and whose predictions are in the labels' own units."""
 
-    @property
+    title = "R2"
+
+    @figure
     def r2(self) -> float:
         return _saved(self.rmse**2, self.truth.var())
 
-    @property
+    @figure
     def mae(self) -> float:
         return float(np.abs(self.truth - self.predictions).mean())
 
-    @property
+    @figure
     def rmse(self) -> float:
         return float(np.sqrt(np.square(self.truth - self.predictions).mean()))
 
-    @property
+    @figure
     def baseline_mae(self) -> float:
         """Of always predicting the median."""
         return float(np.abs(self.truth - np.median(self.truth)).mean())
@@ -43,18 +45,21 @@ class NumberSummary(Summary):
     def interval(self, predicted: Doubles, coverage: float) -> Doubles:
         """Conformal bounds, from errors relative to the usual one at their level of prediction."""
         errors, order = self.truth - self.predictions, np.argsort(self.predictions)
-        bins = np.array_split(order, np.clip(len(order) // BIN_ROWS, 1, 20))
+        bins = np.array_split(order, int(np.clip(self.n_effective // BIN_ROWS, 1, 20)))
         levels = [self.predictions[rows].mean() for rows in bins]
-        sizes = [np.abs(errors[rows]).mean() + 0.02 * self.mae + 1e-300 for rows in bins]
+        sizes = [
+            np.abs(errors[rows]).mean() + 0.02 * np.abs(errors).mean() + 1e-300 for rows in bins
+        ]
         relative = np.r_[
             -np.inf, np.sort(errors / np.interp(self.predictions, levels, sizes)), np.inf
         ]
-        outside = int(round((len(errors) + 1) * (1 - coverage), 9))
+        repeats = len(errors) / self.n_effective
+        outside = max(int(round((len(errors) + repeats) * (1 - coverage) - repeats + 1, 9)), 0)
         bounds = relative[[outside // 2, -1 - (outside + 1) // 2]]
         return predicted[:, None] + np.interp(predicted, levels, sizes)[:, None] * bounds
 
     def _figures(self) -> dict[str, str]:
-        by_mean, by_median = _amount(self.truth.std()), _amount(self.baseline_mae)
+        by_mean, by_median = amount(self.truth.std()), amount(self.baseline_mae)
         squares = np.square(self.truth - self.truth.mean())
         share, note = squares.max() / max(squares.sum(), 1e-300), {}
         if share > 0.3 and len(squares) >= 50:
@@ -63,14 +68,16 @@ class NumberSummary(Summary):
             }
         return note | {
             "R2": self._shown(self.r2),
-            "RMS error": f"{_amount(self.rmse)}, against {by_mean} for the mean",
-            "absolute error": f"{_amount(self.mae)}, against {by_median} for the median",
+            "RMS error": f"{amount(self.rmse)}, against {by_mean} for the mean",
+            "absolute error": f"{amount(self.mae)}, against {by_median} for the median",
         }
 
 
 @stored("median_summary", *KEYS)
 class MedianSummary(NumberSummary):
     """A `NumberSummary` whose scores are the share of the median's absolute error that is saved."""
+
+    title = "error saved"
 
     def _figures(self) -> dict[str, str]:
         errors = {name: text for name, text in super()._figures().items() if "error" in name}
@@ -171,7 +178,7 @@ def _saved(error: float, baseline: float) -> float:
     return float(1 - error / baseline) if baseline else 0.0
 
 
-def _amount(value: float) -> str:
+def amount(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= value < 1e15 else f"{value:.4g}"
 
 

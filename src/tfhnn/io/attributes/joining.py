@@ -1,7 +1,7 @@
 """Joining a file of features and a file of labels to a hypergraph, losing no node."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +14,8 @@ from tfhnn.io.attributes.node_table import NodeTable
 from tfhnn.io.attributes.readers import array_labels
 from tfhnn.io.attributes.spelling import Spelling
 from tfhnn.io.formats import arrays
+from tfhnn.io.formats.sources import declared_format
+from tfhnn.io.groups.memberships import as_ids
 from tfhnn.io.options import Options
 from tfhnn.io.reading import Reading, reading
 from tfhnn.preprocessing import names
@@ -73,6 +75,20 @@ class NodeFiles:
         if table and (X is not None or (known and source is table) or not self.optional):
             table.account.tell()
         return hg, X, known
+
+    def names(self, hg: Hypergraph, column: str, groups: StrPath) -> dict[Hashable, str]:
+        """What each node is called, by a column of the features or the labels, or else of HIF."""
+        sources = [(self.features, "features_sheet"), (self.labels, "labels_sheet")]
+        sources += [(groups, "features_sheet")] * (declared_format(groups) == "hif")
+        for path, sheet in sources:
+            table = self._open(hg, path, sheet, second=True)
+            if table and (found := names.spelled(table.columns, column)):
+                ids, texts = (
+                    as_nodes(hg, table.nodes().to_list()),
+                    as_ids(table.table[found[0]], True),
+                )
+                return dict(zip(ids, texts, strict=True))
+        raise InputError(f"neither the features nor the labels have a column {column!r} of names")
 
     def _open(self, hg: Hypergraph, path: Any, sheet: str, second: bool) -> NodeTable | None:
         """`sheet` is the option that names this file's sheet. A `second` may lack `id_column`."""

@@ -74,7 +74,7 @@ class NodeTable:
     def find(self, given: Sequence[str]) -> list[str]:
         return names.select_all(columns_of(self.table), map(str, given))
 
-    def _nodes(self) -> pl.Series:
+    def nodes(self) -> pl.Series:
         if self.table[self.id_column].dtype.is_nested():
             raise InputError(f"column {self.id_column!r} holds lists. A node takes one id")
         ids = as_ids(self.table[self.id_column], self.account.from_file)
@@ -82,7 +82,7 @@ class NodeTable:
         return ids
 
     def distinct_nodes(self) -> list[Hashable]:
-        return self._nodes().unique(maintain_order=True).to_list()
+        return self.nodes().unique(maintain_order=True).to_list()
 
     def label_column(self, given: str | None) -> str:
         among = self.columns if given is None else columns_of(self.table)
@@ -115,10 +115,10 @@ class NodeTable:
             return spelling.settled({}, self.account)
         if (marked := self.marks(column, spelling)) is not None:
             self.account.layout.append("a column for each label")
-            return _gathered(self._nodes().to_list(), marked)
+            return _gathered(self.nodes().to_list(), marked)
         if self.columns:
             column = self.label_column(column)
-            ids = self._nodes().to_list()
+            ids = self.nodes().to_list()
             self.account.layout.append(f"labels in {column!r}")
         else:  # labels alone: an empty line keeps its place
             first = 1 if self.id_column == "column 1" else rows[0]
@@ -137,7 +137,7 @@ class NodeTable:
 
     def copies_of(self, labels: LabelMap) -> list[str]:
         """The columns that agree with `labels` on every node, beyond what chance could do."""
-        given = as_text(map(labels.get, self._nodes().to_list()))
+        given = as_text(map(labels.get, self.nodes().to_list()))
         rows = given.is_not_null().arg_true().to_numpy()
         return copies_of_labels(self.table[self.columns], rows, given.drop_nulls())
 
@@ -153,7 +153,7 @@ class NodeTable:
         if "node" in columns:
             raise InputError("the column 'node' is not the ids. Rename it or leave it out")
         self.account.layout.append(f"features in {examples(columns) or 'no column'}")
-        nodes = self._nodes()
+        nodes = self.nodes()
         features = pl.DataFrame({"node": nodes, **columns})
         if nodes.is_duplicated().any():
             distinct = features.select(pl.struct(pl.all()).is_first_distinct()).to_series()
