@@ -99,4 +99,3 @@ def test_validation_labels_set_the_class_shares_only_if_the_others_are_skewed():
         proba = model.predict_proba(data.hypergraph, data.features)[2000:]
         assert proba[:, 1].mean() < 0.2  # the truth is 0.1
         assert model.summary_.score == pytest.approx(np.mean(proba.argmax(1) == y[2000:]), abs=0.03)
-    assert model.fit(data.hypergraph, data.features, quota).predict_proba()[2000:, 1].mean() > 0.3

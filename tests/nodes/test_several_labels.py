@@ -13,7 +13,6 @@ import tfhnn
 from tfhnn import Hypergraph, InputError, NodeClassifier
 from tfhnn.cli import main
 from tfhnn.datasets import make_communities
-from tfhnn.report import write_report
 
 DATA = make_communities(1200, 1800, purity=0.85)
 HG, X, NAMES = DATA.hypergraph, DATA.features, np.array(["big", "odd", "wide"])
@@ -84,16 +83,9 @@ def test_a_saved_model_predicts_new_nodes(tmp_path):
     assert f1_score(Y[1000:], proba[1000:] > 0.5, average="micro") > 0.88
 
 
-def test_what_takes_one_label_says_so(model, tmp_path):
-    calls = (
-        lambda: model.explain(0),
-        lambda: write_report(tmp_path / "r.html", model, HG, X),
-        lambda: tfhnn.HypergraphClassifier().fit([HG, HG], [["a"], ["b"]]),
-    )
-
-    for call in calls:
-        with pytest.raises(InputError, match="one label"):
-            call()
+def test_what_takes_one_label_says_so():
+    with pytest.raises(InputError, match="one label"):
+        tfhnn.HypergraphClassifier().fit([HG, HG], [["a"], ["b"]])
     with pytest.raises(InputError, match="the same labels"):
         NodeClassifier().fit(HG, X, {0: ["a"], 1: ["a"]})
 

@@ -23,7 +23,7 @@ def add_command(commands: options.Commands) -> None:
 def run(args: Namespace) -> None:
     """Write the most doubtful of the given labels, beside what the model says without them.
 
-    It takes the inputs of `classify`, or a saved model.
+    It takes the inputs of `classify`, or a saved model of nodes.
     """
     from tfhnn.persistence.archive import is_model
 
@@ -32,9 +32,15 @@ def run(args: Namespace) -> None:
         files.refuse_reading_options(args, "a saved model")
         if args.labels or args.features or args.name_column:
             raise InputError("a saved model holds its labels. For other files, give their groups")
-        issues = models.load_stacked(args.groups).label_issues()
+        if hasattr(model := models.load_stacked(args.groups), "history_"):
+            raise InputError("a table's model does not keep its rows. Give the table instead")
+        issues = model.label_issues()
     else:
         issues = _of_rows(args) if tables.is_table(args) else _of_nodes(args)
+    if "difference" in issues:
+        issues = issues.with_columns(
+            issues[name].round_sig_figs(5) for name in ("predicted", "difference")
+        )
     say(f"Checked {issues.height:,} labels. The most doubtful come first.")
     tfhnn.io.write_table(issues.head(args.k).to_dict(), args.output)
 

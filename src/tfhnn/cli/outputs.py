@@ -22,7 +22,7 @@ def report(model: Any, args: Namespace, *data: Any, **named: Any) -> None:
         from tfhnn.report import write_report
 
         with suppress(BrokenPipeError):
-            write_report(args.report, model, *data, **named)
+            write_report(args.report, model, *data, title=args.label_column, **named)
 
 
 def of_nodes(model: Any, hg: Any, X: Any, args: Namespace, names: Any = None) -> None:

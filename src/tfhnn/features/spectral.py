@@ -19,8 +19,10 @@ def spectral_embedding(hg: Hypergraph, seeds: Indices) -> Dense:
     This is subspace iteration. Unlike `randomized_svd` it starts from the seeds alone, so it
     spends no axis on components that have no label, and the order of other nodes has no effect.
     """
-    W, Q = regularised_operator(hg), np.zeros((hg.n_nodes, RANK), np.float32)
-    Q[seeds] = random_signs(0, len(seeds), RANK)
+    few = RANK < len(seeds) <= 2 * RANK  # mixing so few into fewer axes would be a matter of luck
+    start = np.eye(len(seeds)) if few else random_signs(0, len(seeds), RANK)
+    W, Q = regularised_operator(hg), np.zeros((hg.n_nodes, start.shape[1]), np.float32)
+    Q[seeds] = start
     # After few hops the seeds still stand out from other nodes, which misleads the second stage.
     n_hops = 1 + (len(seeds) >= thresholds.CONTEXT_LABELS)
     for _ in range(ITERATIONS):

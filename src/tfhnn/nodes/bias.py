@@ -16,6 +16,7 @@ from tfhnn.targets.classes import Classes
 
 SAMPLE = 4000  # of the unlabelled nodes
 MOST_COLUMNS = 4  # of the features and predictions, that weights are to even out
+FEW_A_CLASS = 4
 SHARES = "class shares"
 
 
@@ -77,17 +78,28 @@ class Comparison:
         theirs = self._table(some, self.rng.choice(views, len(some)), self.predictions[some])
         least = _least_gaps(ours, theirs, labels)
         gaps = np.abs(differences(ours, theirs, least=least))
-        if isinstance(target, Classes) and not gaps.any():
+        if isinstance(target, Classes) and np.median(np.bincount(labels.y)) < FEW_A_CLASS:
+            gaps[len(TRAITS) :][: target.width] = 0  # the folds lack classes that the model has
+        elif isinstance(target, Classes) and not gaps.any():
             gaps[len(TRAITS)] = _lean_differently(predicted, self.predictions[some], target.prior)
         if isinstance(target, Classes) and not unusual and (gaps.any() or by_quota):
             doubt = 0.8 * (1 - predicted.max(1).mean()) + 0.01
             shift = class_shift(self.predictions[some], target.prior, doubt, by_quota)
             weights = np.exp(shift, dtype=float)[labels.y]
-            if not gaps.any() and np.abs(np.expm1(shift)) @ target.prior < 0.2:
+            moved = np.abs(np.expm1(shift)) @ target.prior
+            # A weak model cannot tell whether a small, round quota is in proportion.
+            each = len(labels) / target.width
+            blind = (
+                by_quota and each in range(15, 55, 5) and target.score(labels.y, predicted) < 0.8
+            )
+            if not (gaps.any() or blind or moved > 0.2):
                 return None
             if by_quota or not differences(ours, theirs, weights, least).any():
                 # Two or three classes are now and then equally many by chance.
-                return Bias(SHARES * bool(gaps.any() or target.width > 3), weights, shift)
+                plain = (
+                    gaps.any() or blind or target.width > 3 or (moved > 0.3 and len(labels) <= 200)
+                )
+                return Bias(SHARES * bool(plain), weights, shift)
         return self._covariate_shift(ours, gaps, thinned) if unusual or gaps.any() else None
 
     def _covariate_shift(self, ours: Dense, gaps: Doubles, thinned: Dense | None) -> Bias:

@@ -39,6 +39,8 @@ class Evidence:
     clusters: Indices | None = None
 
     def __add__(self, other: Self) -> Self:
+        if not other.labels:
+            return self
         both = tuple(map(np.vstack, zip(self.predictions, other.predictions, strict=True)))
         method = f"{self.method}, and {other.method}"
         return replace(self, labels=self.labels + other.labels, predictions=both, method=method)
@@ -66,6 +68,10 @@ class Evidence:
         target = self.labels.target
         ours, *alone = (calibration(p, target) if calibration else p for p in self.predictions)
         summary = self.labels.summarise(ours, self.method, settings)
+        if calibration:  # it may make another class the commonest
+            usual = np.broadcast_to(calibration(target.prior[None], target), ours.shape)
+            best = max(summary.baseline or 0, target.score(self.labels.y, usual))
+            summary = replace(summary, baseline=best)
         return summary.beside(target.score(self.labels.y, alone[0]), alone[0]) if alone else summary
 
 
@@ -104,7 +110,7 @@ def estimate(
     if not (bias or calibration) and isinstance(target, Classes):
         evidence, calibration = _with_honest_shares(evidence, problem.train, rng)
         evidence += given
-    elif extra and not calibration:
+    elif not calibration:
         evidence += given
 
     scope, unrepresented = (
@@ -117,7 +123,7 @@ def estimate(
         if bias.shift is not None:  # the less a model knows, the less it can tell of the shares
             score, baseline = target.score(held.y, fit.predictions), target.baseline(held.y)
             skill = float(np.clip(1.2 * (score - baseline) / (1.001 - baseline), 0, 1))
-            count = max(count * skill**2, min(count, thresholds.WEIGHTED_LABELS / 3))
+            count = max(count * skill**2, min(count, 9 * target.width))
         scope = replace(scope, n_effective=count, bias=bias.cause)
         evidence = evidence.resampled(bias.weights)
     scope = replace(scope, n_predicted=len(others), n_unrepresented=int(unrepresented.sum()))

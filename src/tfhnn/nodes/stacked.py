@@ -10,7 +10,7 @@ import polars as pl
 import scipy.sparse as sp
 
 from tfhnn import thresholds
-from tfhnn._typing import Dense, Indices, Mask, Matrix, PerNode
+from tfhnn._typing import Block, Dense, Indices, Mask, Matrix, PerNode
 from tfhnn.exceptions import check_integer
 from tfhnn.features.matrices import take
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
@@ -27,7 +27,7 @@ from tfhnn.nodes.row_numbers import check_same_rows
 from tfhnn.nodes.transfer import growth, recalibrated
 from tfhnn.persistence.state import State
 from tfhnn.preprocessing.order import Order
-from tfhnn.preprocessing.selection import fits_a_copy
+from tfhnn.preprocessing.selection import fits_a_copy, select
 from tfhnn.stacking.calibration import Calibration
 from tfhnn.stacking.fitting import Problem, fit_pipeline
 from tfhnn.stacking.pipeline import Pipeline, Recipe
@@ -61,8 +61,7 @@ class StackedEstimator(NodeEstimator):
         hg, X, train = problem.hg, problem.X, problem.train
         if not fits_a_copy(X):
             return self._fit_in_order(problem)
-        X = X if X is None or sp.issparse(X) else take(X, slice(None), X.dtype)
-        order = Order.of(hg, X, train.rows, train.ranks)
+        order = Order.of(hg, X := _loaded(X), train.rows, train.ranks)
         ordered = in_order(replace(problem, X=X), order)
         state, back = self._fit_in_order(ordered), order.undone
         for key in ("predictions", "uninformed", "unrepresented", "soft_labels"):
@@ -118,11 +117,27 @@ class StackedEstimator(NodeEstimator):
     def _view(self, hg: Hypergraph, X: Matrix, described: Mask) -> View:
         check_same_rows(self.hypergraph_, hg)
         found, before = self._labelled_in(hg), self._positions_at_fit(hg)
+        known = Labels(self.target_, found, self.known_)[found >= 0]
+        if not fits_a_copy(X):
+            return self._view_in_order(hg, X, described, known, before)
+        order = Order.of(hg, X := _loaded(X), known.rows, known.ranks)
+        X = None if X is None else select(X, np.arange(X.shape[1]), order.nodes)
+        ordered, back = order.hypergraph(hg), order.undone
+        known = replace(known, rows=back.nodes[known.rows])
+        view = self._view_in_order(ordered, X, described[order.nodes], known, before[order.nodes])
+        used = hg if view.hg is ordered else back.hypergraph(view.hg, named_like=hg)
+        soft = None if view.soft_labels is None else view.soft_labels[back.nodes]
+        return View(used, view.answers.reordered(back.nodes), soft, view.prior)
+
+    def _view_in_order(
+        self, hg: Hypergraph, X: Matrix, described: Mask, known: Labels, before: Indices
+    ) -> View:
+        """`before` has each node's position at the fit, or -1."""
         target, pipeline, calibration = self.target_, self.pipeline_, self.calibration_
-        known, fitted = Labels(target, found, self.known_)[found >= 0], self._fitted_view()
+        fitted = self._fitted_view()
         with ExitStack() as files:
             features = pipeline.featuriser(hg, X, files)
-            factor = growth(fitted.hg, self.labelled_[found >= 0], features.hg, known.rows)
+            factor = growth(fitted.hg, before[known.rows], features.hg, known.rows)
             if factor > 1:  # the meta-learner knows only the old scale of the sums
                 features = features.on(hg.reweighted(weights=hg.weights / factor), files)
 
@@ -208,6 +223,10 @@ class StackedEstimator(NodeEstimator):
         return cross_predicted(known, predicted, self._rng()).issues(
             self.target_, hg.nodes.__getitem__
         )
+
+
+def _loaded(X: Matrix) -> Block | None:
+    return X if X is None or sp.issparse(X) else take(X, slice(None), X.dtype)  # type: ignore[return-value]
 
 
 def _prior(target: Target, calibration: Calibration | None) -> Dense:

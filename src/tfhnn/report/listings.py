@@ -31,7 +31,7 @@ def _top(subject: Subject) -> Listing | None:
     if answers.target.numeric:
         numbers, bounds = answers.decoded, answers.intervals(0.9)
         best = rows[np.argsort(-numbers[rows], kind="stable")[:MOST]].tolist()
-        text = f"Among the unlabelled {noun}s. Nine in ten true numbers lie in their range."
+        text = f"Among the unlabelled {noun}s. The range is a 90% interval."
         cells = [
             [*subject.answered(i), amount(numbers[i]), " to ".join(map(amount, bounds[i]))]
             for i in best

@@ -8,6 +8,14 @@ from tfhnn.targets.label_sets import LabelSetSummary
 from tfhnn.targets.numbers import MedianSummary, NumberSummary, amount
 from tfhnn.targets.summary import RARE, ClassSummary, Summary
 
+MEASURES = {
+    "accuracy": "the accuracy",
+    "AUC": "the chance of ranking a true case above another (AUC)",
+    "micro-F1": "the F1 score",
+    "R2": "the share explained (R²)",
+    "error saved": "the share of the error saved",
+}
+
 
 def opening(subject: Subject) -> list[str]:
     """What was predicted, how well, against what baseline, and whether the groups helped."""
@@ -76,25 +84,14 @@ def _groups(summary: Summary, noun: str) -> str:
     """With no features, the groups are all that the model has."""
     if summary.settings.get("groups") == "none":
         return "No groups were used."
-    ours, theirs, measure = summary.score or 0, summary.features_only, summary.title
-    alone = theirs is None
-    theirs = summary.baseline or 0 if theirs is None else theirs
+    alone, measure = summary.features_only is None, summary.title
+    ours, theirs = summary.score or 0, (summary.baseline if alone else summary.features_only) or 0
     if isinstance(summary, ClassSummary) and is_rare(summary):
         ours, theirs, measure = summary.auc or 0, summary.features_only_auc or 0.5, "AUC"
-    measure = MEASURES.get(measure, measure)
     if alone and "epoch" in summary.settings:
         return "Whether the groups helped was not measured."
     # About two standard errors of a difference between scores on the same labels.
-    helped = ours - theirs > 0.005 + 0.6 * (max(1 - theirs, 0) / summary.n_effective) ** 0.5
+    helped = ours - max(theirs, 0) > 0.005 + 0.6 * (max(1 - theirs, 0) / summary.n_effective) ** 0.5
     verdict = "The groups helped" if helped else "The groups did not clearly help"
     others = "with nothing to go by" if alone else f"from each {noun}'s own columns alone"
-    return f"{verdict}: {measure} is {ours:.1%} with them, and {theirs:.1%} {others}."
-
-
-MEASURES = {
-    "accuracy": "the accuracy",
-    "AUC": "the chance of ranking a true case above another (AUC)",
-    "micro-F1": "the F1 score",
-    "R2": "the share explained (R²)",
-    "error saved": "the share of the error saved",
-}
+    return f"{verdict}: {MEASURES[measure]} is {ours:.1%} with them, and {theirs:.1%} {others}."

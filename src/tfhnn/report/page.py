@@ -1,6 +1,7 @@
 """Gathering what the report's template shows."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 
 import jinja2
 
@@ -11,7 +12,7 @@ from tfhnn.exceptions import InputError
 from tfhnn.hypergraph import Hypergraph
 from tfhnn.nodes.base import NodeEstimator
 from tfhnn.report.listings import listings
-from tfhnn.report.opening import opening
+from tfhnn.report.opening import MEASURES, opening
 from tfhnn.report.results import results
 from tfhnn.report.subject import of_nodes, of_table
 from tfhnn.tables.stacked import StackedTableEstimator
@@ -25,6 +26,7 @@ def write_report(
     *,
     new: Table | None = None,
     names: str | Sequence[str] | Mapping[Hashable, object] | None = None,
+    title: str | None = None,
 ) -> None:
     """Write one self-contained HTML page about a fitted model of nodes or of a table's rows.
 
@@ -39,6 +41,8 @@ def write_report(
     names : column of `X`, optional
         What each node or row is called. Nodes may have a mapping from id to name instead, and rows
         several columns.
+    title : str, optional
+        What the labels are, such as "price". A table's model knows the name of its own.
     """
     check_writable(path)
     if not isinstance(model, NodeEstimator | StackedTableEstimator):
@@ -54,6 +58,7 @@ def write_report(
         )
     else:
         raise InputError("`new` is for a table's model. Leave it out")
+    subject = replace(subject, title=title or subject.title)
     loader = jinja2.PackageLoader(__package__)
     pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     page = pages.get_template("report.html").render(
@@ -61,6 +66,7 @@ def write_report(
         subject=subject,
         summary=model.summary_,
         classes=[str(label) for label in getattr(model.target_, "classes", ())],
+        measure=model.summary_ and MEASURES[model.summary_.title],
         opening=opening(subject),
         results=results(subject),
         listings=listings(subject),

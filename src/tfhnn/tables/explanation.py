@@ -43,28 +43,21 @@ class Variants:
     @classmethod
     def of(cls, row: pl.DataFrame, schema: Schema, typical: pl.DataFrame) -> Self:
         causes: list[tuple[str, str, object]] = []
-        changes, singly = [], []
+        groups, changes, singly = [], [], []
         for usual in (column for column in typical if column.name not in schema.key_names):
             causes.append(("feature", usual.name, column_of(row, usual.name).to_list()[0]))
             changes.append(usual)
         for key in schema.keys:
-            cell = column_of(row, key.name)
-            causes.append(("kind", key.name, None if cell.dtype.is_nested() else cell[0]))
+            cell = key.split(column_of(row, key.name))
+            row, ids = _changed(row, cell), cell.to_list()
+            ids = list(dict.fromkeys(ids[0] or ())) if cell.dtype.is_nested() else ids
+            causes.append(("kind", key.name, ids[0] if len(ids) == 1 else None))
             changes.append(cell.clear(1))
-        for key in schema.keys:
-            ids = key.split(cell := column_of(row, key.name))
-            if ids.dtype.is_nested():
-                row = row.with_columns(ids.alias(names.spelled(row.columns, key.name)[0]))
-                changes = [ids.clear(1) if one.name == key.name else one for one in changes]
-                for one in dict.fromkeys(ids.to_list()[0] or ()):
-                    causes.append(("group", key.name, one))
-                    singly.append(ids.cast(pl.List(ids.dtype.inner)).list.set_difference([one]))  # type: ignore[attr-defined]
-
-        def changed(*columns: pl.Series) -> pl.DataFrame:
-            return row.with_columns(c.alias(names.spelled(row.columns, c.name)[0]) for c in columns)
-
-        rows = [row, *map(changed, changes + singly), changed(*changes)]
-        return cls(pl.concat(rows, how="vertical_relaxed"), causes)
+            for one in ids if len(ids) > 1 else ():
+                groups.append(("group", key.name, one.strip() if isinstance(one, str) else one))
+                singly.append(pl.Series(key.name, [[other for other in ids if other != one]]))
+        rows = [row, *(_changed(row, one) for one in changes + singly), _changed(row, *changes)]
+        return cls(pl.concat(rows, how="vertical_relaxed"), causes + groups)
 
     def attribution(
         self, row: int, predictions: Dense, output: Output, k: int | None
@@ -85,3 +78,7 @@ class Variants:
                 effects_of(kind, titles[some], effects[some], k, [values[i] for i in some])
             )
         return Attribution(row, output.label, whole, baseline, pl.concat(parts))
+
+
+def _changed(row: pl.DataFrame, *cells: pl.Series) -> pl.DataFrame:
+    return row.with_columns(cell.alias(names.spelled(row.columns, cell.name)[0]) for cell in cells)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -38,6 +38,12 @@ class Answers:
     def plain(cls, target: Target, summary: Summary | None, predictions: Dense) -> "Answers":
         none = np.zeros(len(predictions), bool)
         return cls(target, summary, predictions, np.arange(0), np.empty(0), none, none)
+
+    def reordered(self, rows: Indices) -> "Answers":
+        moved = {
+            key: vars(self)[key][rows] for key in ("predictions", "uninformed", "unrepresented")
+        }
+        return replace(self, known=rows.argsort()[self.known], **moved)
 
     @property
     def decoded(self) -> np.ndarray:
