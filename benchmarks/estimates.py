@@ -186,10 +186,8 @@ def label_issues(args):
             given, wrong = changed(y, np.random.default_rng(seed))
             found = {"nodes": NodeClassifier().fit(groups, X, given).label_issues()}
             if name == "netflix":
-                table = titles.drop("node")
-                model = tfhnn.TableClassifier(**options).fit(table, given)
-                found["table, from the fit"] = model.label_issues()
-                found["table, all labels"] = model.label_issues(table, given)
+                model = tfhnn.TableClassifier(**options).fit(titles.drop("node"), given)
+                found["table"] = model.label_issues()
             peers = (flat, sp.hstack([flat, groups.incidence()]))
             theirs = [wrong[by_cleanlab(part.tocsr(), given)[:100]].sum() for part in peers]
             for title, issues in found.items():

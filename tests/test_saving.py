@@ -215,7 +215,7 @@ PARTS = {
     "stack": "models meta_learner",
     "standardiser": "seed columns mean spread",
     "summary": SUMMARY,
-    "table_featuriser": "own scaler names with_labels amounts units sources",
+    "table_featuriser": "own scaler names with_labels amounts units sources bounds",
     "text_column": "name words",
     "text_kernel": "landmarks cosine gamma weights",
     "time_column": "name sort day",

@@ -47,6 +47,7 @@ AGREEMENT_MARGIN = 4.5  # or by which it must agree with the soft labels or with
 
 # Describing a node's surroundings
 SPECTRAL_SHARE = 0.25  # with a larger share labelled, and features, the spectrum adds only cost
+SPECTRAL_LABELS = 150  # with fewer, the random start matters, so several are averaged
 SPECTRAL_NODES = 500_000  # past this, so few singular vectors say little, at great cost
 CONTEXT_LABELS = 300  # fewer cannot support a second stage
 CONTEXT_COLUMNS = 16  # numeric features that it follows to the co-members

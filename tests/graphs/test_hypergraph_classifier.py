@@ -59,3 +59,9 @@ def test_scikit_learn_takes_it_as_a_classifier():
     large = [datasets.make_communities(30, 40, seed=seed).hypergraph for seed in range(10)]
     y = [0] * 10 + [1] * 10
     assert cross_val_score(HypergraphClassifier(), MANY[:10] + large, y, cv=2).tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("copies", [2, 4])
+def test_repeated_examples_do_not_flatter_the_estimate(copies):
+    model = HypergraphClassifier().fit(MANY * copies, [0, 1] * 40 * copies)
+    assert model.summary_.accuracy == pytest.approx(0.5, abs=0.17)

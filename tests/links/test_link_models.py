@@ -104,3 +104,15 @@ def test_the_auc_that_stops_training_counts_ordered_pairs():
 def test_real_data(public):
     data = public("cora-ca")
     assert evaluate_links(tfhnn.LinkPredictor(), data.hypergraph, data.features).auc > 0.93
+
+
+def test_where_nothing_can_be_predicted_the_baseline_does_as_well():
+    pairs = tfhnn.Hypergraph([[2 * i, 2 * i + 1] for i in range(400)])
+    scores = tfhnn.evaluate_links(tfhnn.LinkPredictor(), pairs)
+    assert scores.baseline_auc >= scores.auc - 0.02
+
+
+def test_the_popular_completion_is_the_baseline():
+    stars = tfhnn.Hypergraph([["hub", i] for i in range(800)])
+    scores = tfhnn.evaluate_links(tfhnn.LinkPredictor(), stars)
+    assert scores.baseline_hits_at_10 == pytest.approx(0.5, abs=0.1)  # whenever the hub is missing

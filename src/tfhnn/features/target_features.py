@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from tfhnn import thresholds
 from tfhnn._typing import Dense
 from tfhnn.features.embedding import unit_rows
 from tfhnn.features.messages import Messages
@@ -88,9 +89,14 @@ def structural_ridge(m: Messages) -> Scores:
 
 def spectral_ridge(m: Messages) -> Scores:
     """Ridge regression on the spectrum, as it is and smoothed. It needs far fewer labels."""
-    Z = spectral_embedding(m.hg, m.labelled)
-    for name, rows in (("near", Z), ("far", unit_rows(m.propagate(Z, 16)))):
-        yield f"spectral_{name}", _ridge(m, rows) * rows[m.rows].any(1, keepdims=True)
+    draws = 3 if len(m.labelled) < thresholds.SPECTRAL_LABELS else 1
+    totals: dict[str, Dense] = {}
+    for draw in range(draws):
+        Z = spectral_embedding(m.hg, m.labelled, draw)
+        for name, rows in (("near", Z), ("far", unit_rows(m.propagate(Z, 16)))):
+            scores = _ridge(m, rows) * rows[m.rows].any(1, keepdims=True)
+            totals[name] = totals.get(name, 0) + scores / draws
+    yield from ((f"spectral_{name}", scores) for name, scores in totals.items())
 
 
 def _ridge(m: Messages, Z: Dense) -> Dense:

@@ -66,7 +66,7 @@ def cross_predicted(
     labels: Labels, predicted: Callable[[Labels, Indices], Dense], rng: Generator
 ) -> HeldOut:
     """Every label's prediction. `predicted` fits on some labels, and predicts the given rows."""
-    fold = np.lexsort((rng.random(len(labels)), labels.strata)).argsort() % 5
+    fold = np.lexsort((rng.random(len(labels)), labels.strata)).argsort() % 3
     predictions = np.empty((len(labels), labels.target.width), np.float32)
     for k in track(np.unique(fold).tolist(), "Checking labels"):
         predictions[fold == k] = predicted(labels[fold != k], labels.rows[fold == k])

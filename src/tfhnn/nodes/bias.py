@@ -13,11 +13,11 @@ from tfhnn.model_selection.comparison import class_shift, differences, importanc
 from tfhnn.model_selection.folds import Folds, Labels
 from tfhnn.model_selection.likeness import TRAITS, traits
 from tfhnn.targets.classes import Classes
+from tfhnn.targets.scope import SHARES
 
 SAMPLE = 4000  # of the unlabelled nodes
 MOST_COLUMNS = 4  # of the features and predictions, that weights are to even out
 FEW_A_CLASS = 4
-SHARES = "class shares"
 
 
 @dataclass(frozen=True)

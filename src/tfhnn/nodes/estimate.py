@@ -123,7 +123,7 @@ def estimate(
         if bias.shift is not None:  # the less a model knows, the less it can tell of the shares
             score, baseline = target.score(held.y, fit.predictions), target.baseline(held.y)
             skill = float(np.clip(1.2 * (score - baseline) / (1.001 - baseline), 0, 1))
-            count = max(count * skill**2, min(count, 9 * target.width))
+            count = max(count * skill**2, min(count, thresholds.WEIGHTED_LABELS / 4))
         scope = replace(scope, n_effective=count, bias=bias.cause)
         evidence = evidence.resampled(bias.weights)
     scope = replace(scope, n_predicted=len(others), n_unrepresented=int(unrepresented.sum()))
@@ -145,14 +145,14 @@ def _with_honest_shares(
         counts
     ) or not np.ptp(counts):
         return evidence, None
-    pull, counts = shrinkage(counts), counts + 0.5
-    shrunk = (1 - pull) * counts + pull * counts.mean()
+    pull, smoothed = shrinkage(counts), counts + 0.5
+    shrunk = (1 - pull) * smoothed + pull * smoothed.mean()
     noise = 0.5 * np.sqrt(counts) * rng.standard_normal(labels.encoded.shape)
     change = np.maximum(1 + (1 - pull) * (noise - labels.encoded) / shrunk, 0.2, dtype=np.float32)
     moved = (part * change for part in evidence.predictions)
     predictions = tuple(part / part.sum(1, keepdims=True) for part in moved)
     return replace(evidence, predictions=predictions), Calibration.shifting(
-        np.log(shrunk / counts, dtype=np.float32)
+        np.log(shrunk / smoothed, dtype=np.float32)
     )
 
 

@@ -205,7 +205,7 @@ class StackedEstimator(NodeEstimator):
 
         It has the columns `node`, `given` and `predicted`, and the probabilities or the difference.
         A fit holds out up to about 10,000 labels. Given the fit's `hg` and `X` again, this checks
-        all, at the cost of five more fits if any were left.
+        all, at the cost of three more fits if any were left.
         """
         self._check_fitted()
         held, count = self.held_out_, len(self.labelled_)

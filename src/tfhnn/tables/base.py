@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -30,6 +30,16 @@ from tfhnn.tables.leaks import sample_of, without_labels
 from tfhnn.targets.base import Target
 
 Tables = Mapping[str, Table] | None
+
+
+class Given(NamedTuple):
+    """A checked request to fit. `known` are the `labels` as the user spelled them."""
+
+    frame: pl.DataFrame
+    related: Frames
+    labels: Labels
+    known: Known
+    roles: Roles
 
 
 class TableEstimator(Estimator):
@@ -85,24 +95,24 @@ class TableEstimator(Estimator):
             Labels(target, known.rows, encoded),
             tuple(frame.columns) if is_table(X) else frame.width,
         )
-        roles = Roles(self.groups, self.time, self.label_delay, self.list_separator)
+        roles = self._roles()
         frame, left_out = without_labels(frame, sample_of(known), roles.names, is_table(X))
-        state, prepared = self._fitted(frame, frames_of(related), labels, known, roles, rng)
+        given = Given(frame, frames_of(related), labels, known, roles)
+        state, prepared = self._fitted(given, rng)
         if "summary" in state:
             state["summary"] = state["summary"].without(left_out)
         self._set_state(**state, target=target, columns=columns)
+        self._keep(given)
         return prepared
 
-    def _fitted(
-        self,
-        frame: pl.DataFrame,
-        related: Frames,
-        labels: Labels,
-        known: Known,
-        roles: Roles,
-        rng: Generator,
-    ) -> tuple[State, Prepared]:
-        prepared = prepare(frame, related, labels, sample_of(known), roles, rng)
+    def _roles(self) -> Roles:
+        return Roles(self.groups, self.time, self.label_delay, self.list_separator)
+
+    def _keep(self, given: Given) -> None:
+        """Subclasses may want the data again."""
+
+    def _fitted(self, given: Given, rng: Generator) -> tuple[State, Prepared]:
+        prepared = prepare(*given._replace(known=sample_of(given.known)), rng)
         state = self._fit(prepared, rng) | {"history": prepared.history}
         state["familiar"] = usual_familiarity(prepared.history, prepared.rows)
         return state, prepared

@@ -1,6 +1,6 @@
-"""What a row's columns and ids do: the change in its prediction when one is taken away."""
+"""What a row's columns and ids do: the change in its prediction when one is replaced."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,8 +10,11 @@ from tfhnn import thresholds
 from tfhnn._typing import Dense
 from tfhnn.io.guess.evidence import spread
 from tfhnn.preprocessing import names
-from tfhnn.tables.rows import Schema, column_of
+from tfhnn.tables.history import History
+from tfhnn.tables.rows import Rows, Schema, column_of
 from tfhnn.targets.attribution import Attribution, Output, adding_up, effects_of
+
+LENDERS = 64
 
 
 def typical_row(frame: pl.DataFrame) -> pl.DataFrame:
@@ -32,38 +35,52 @@ def _typical(column: pl.Series) -> pl.Series:
 
 @dataclass(frozen=True)
 class Variants:
-    """`rows` has a row itself, then that row without each of the `causes`, then without all.
+    """`frame` has a row itself, then that row without each of the `causes`, then without all.
 
-    A cause has a kind, a name and a value, as in `Attribution.effects`.
+    A cause has a kind, a name and a value, as in `Attribution.effects`. A column is made typical,
+    and an id is dropped from its list. For a whole kind, other rows lend their ids.
     """
 
-    rows: pl.DataFrame
+    frame: pl.DataFrame
     causes: list[tuple[str, str, object]]
 
     @classmethod
     def of(cls, row: pl.DataFrame, schema: Schema, typical: pl.DataFrame) -> Self:
-        causes: list[tuple[str, str, object]] = []
-        groups, changes, singly = [], [], []
-        for usual in (column for column in typical if column.name not in schema.key_names):
-            causes.append(("feature", usual.name, column_of(row, usual.name).to_list()[0]))
-            changes.append(usual)
-        for key in schema.keys:
-            cell = key.split(column_of(row, key.name))
-            row, ids = _changed(row, cell), cell.to_list()
+        usual = [column for column in typical if column.name not in schema.key_names]
+        cells = [key.split(column_of(row, key.name)) for key in schema.keys]
+        row = _changed(row, *cells)
+        found = [("feature", c.name, column_of(row, c.name).to_list()[0], [c]) for c in usual]
+        for cell in cells:
+            ids = cell.to_list()
             ids = list(dict.fromkeys(ids[0] or ())) if cell.dtype.is_nested() else ids
-            causes.append(("kind", key.name, ids[0] if len(ids) == 1 else None))
-            changes.append(cell.clear(1))
+            found.append(("kind", cell.name, ids[0] if len(ids) == 1 else None, []))
             for one in ids if len(ids) > 1 else ():
-                groups.append(("group", key.name, one.strip() if isinstance(one, str) else one))
-                singly.append(pl.Series(key.name, [[other for other in ids if other != one]]))
-        rows = [row, *(_changed(row, one) for one in changes + singly), _changed(row, *changes)]
-        return cls(pl.concat(rows, how="vertical_relaxed"), causes + groups)
+                rest = pl.Series(cell.name, [[other for other in ids if other != one]])
+                found.append(("group", cell.name, str(one).strip(), [rest]))
+        rows = [row, *(_changed(row, *cause[3]) for cause in found), _changed(row, *usual)]
+        return cls(pl.concat(rows, how="vertical_relaxed"), [cause[:3] for cause in found])
+
+    def lent(self, history: History) -> tuple[pl.DataFrame, Rows]:
+        """Each variant `LENDERS` times, with the ids of as many of the history's later rows."""
+        which, past = np.repeat(np.arange(self.frame.height), LENDERS), history.own.rows
+        lenders = np.linspace(len(past) // 2, len(past) - 1, LENDERS).astype(int)
+        rows, keys = history.schema.read(self.frame), []
+        for ids in rows.keys:
+            lacks = np.array(
+                [False, *(cause[:2] == ("kind", ids.name) for cause in self.causes), True]
+            )
+            both = pl.concat(
+                [ids.to_frame(), past.keys[[ids.name]][lenders]], how="vertical_relaxed"
+            )
+            places = np.where(lacks[which], len(ids) + np.arange(len(which)) % LENDERS, which)
+            keys.append(both[ids.name][places])
+        return self.frame[which], history.placed(replace(rows[which], keys=pl.DataFrame(keys)))
 
     def attribution(
         self, row: int, predictions: Dense, output: Output, k: int | None
     ) -> Attribution:
-        """From the `predictions` for `rows`."""
-        whole, *others, baseline = output(predictions).tolist()
+        """From the `predictions` for the rows that `lent` gives."""
+        whole, *others, baseline = output(predictions).reshape(-1, LENDERS).mean(1).tolist()
         kinds, titles = (np.array([cause[i] for cause in self.causes], str) for i in (0, 1))
         effects, values = whole - np.array(others), [value for *_, value in self.causes]
         main = kinds != "group"

@@ -26,13 +26,24 @@ TOPICS = 16  # the leading mixtures of words, which trees read too
 AMOUNTS = 12  # the most columns that stay in their own units
 
 
-@stored("table_featuriser", "own", "scaler", "names", "with_labels", "amounts", "units", "sources")
+@stored(
+    "table_featuriser",
+    "own",
+    "scaler",
+    "names",
+    "with_labels",
+    "amounts",
+    "units",
+    "sources",
+    "bounds",
+)
 @dataclass(frozen=True)
 class TableFeaturiser:
     """`scaler` takes the columns `names` from the history: mean labels only `with_labels`.
 
     Scaling pulls in long tails. Where the labels have one, the columns `amounts` keep theirs too,
-    divided by `units`. `sources` has the `Block.source` of each of the `names`.
+    divided by `units`. `sources` has the `Block.source` of each of the `names`, and `bounds`
+    their least and greatest scaled values.
     """
 
     own: OwnColumns
@@ -42,6 +53,7 @@ class TableFeaturiser:
     amounts: Indices
     units: Dense
     sources: tuple[Kind, ...] = ()
+    bounds: Dense | None = None
 
     @classmethod
     def fit(
@@ -63,7 +75,9 @@ class TableFeaturiser:
             every = [(name, block.source) for block in kept for name in block.names]
             names, sources = zip(*(every[i] for i in varying), strict=True)
             scaler = Scaler.fit(X, varying, len(varying), rng, reduce=False)
-            self = replace(self, scaler=scaler, names=names, sources=sources)
+            self = replace(
+                self, scaler=scaler, names=names, sources=sources, bounds=_bounds(scaler(X))
+            )
         if not self.width and (with_labels or not history.own.kinds):
             raise InputError(
                 "there is nothing to learn from: no column varies, and no id tells rows apart. "
@@ -92,9 +106,10 @@ class TableFeaturiser:
         """Also the mean labels that the features lack, by name. See `describe`."""
         encoded, own = self.own(frame, history.schema, rows)
         blocks, none = list(describe(history, rows, as_of, among)), own[:, :0]
-        heard = (
-            self.scaler(_side_by_side(self._to_scale(blocks), len(rows))) if self.scaler else none
-        )
+        heard = none
+        if self.scaler and self.bounds is not None:
+            heard = self.scaler(_side_by_side(self._to_scale(blocks), len(rows)))
+            heard.clip(*self.bounds, out=heard)
         numeric, topics = np.hsplit(own, [self.own.n_numeric])
         # The numbers share a variance of 1, and so do the topics. The others have about that each.
         columns = np.hstack([numeric * np.float32(numeric.shape[1] ** 0.5), heard])
@@ -121,6 +136,12 @@ class TableFeaturiser:
     def _unscaled(self, encoded: Matrix, blocks: list[Block]) -> Dense:
         numbers = take(encoded[:, list(self.own.encoder.standardise)], slice(None))
         return np.hstack([numbers, _side_by_side(blocks, len(numbers))])
+
+
+def _bounds(X: Dense) -> Dense:
+    """Where all groups are large, a new id's count is far out, and a linear model would follow."""
+    low, high = X.min(0), X.max(0)
+    return np.stack([low - (high - low) / 10, high + (high - low) / 10])
 
 
 def _side_by_side(blocks: list[Block], n_rows: int) -> Dense:

@@ -45,7 +45,9 @@ class History:
 
     def read(self, frame: pl.DataFrame) -> Rows:
         """New rows. With no time, they come after all others."""
-        rows = self.schema.read(frame)
+        return self.placed(self.schema.read(frame))
+
+    def placed(self, rows: Rows) -> Rows:
         rows = rows if self.schema.time else replace(rows, times=np.full(len(rows), np.inf))
         return self.related.routed(rows)
 

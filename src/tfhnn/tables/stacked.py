@@ -2,7 +2,7 @@
 
 import shlex
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from copy import copy
 from dataclasses import replace
 
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from tfhnn import thresholds
 from tfhnn._typing import Dense, Indices, Table
 from tfhnn.exceptions import DataWarning, FutureEstimateWarning, InputError, check_integer
+from tfhnn.features.node_features import Features
 from tfhnn.model_selection.folds import FINAL, Folds, Labels
 from tfhnn.model_selection.splitters import cross_predicted
 from tfhnn.persistence.state import State
@@ -21,10 +22,10 @@ from tfhnn.preprocessing.labels import Known
 from tfhnn.preprocessing.series import beside
 from tfhnn.preprocessing.tables import is_table
 from tfhnn.stacking.pipeline import Stack
-from tfhnn.tables.base import TableEstimator, Tables
+from tfhnn.tables.base import Given, TableEstimator, Tables
 from tfhnn.tables.explanation import Variants, typical_row
 from tfhnn.tables.featuriser import TableFeaturiser
-from tfhnn.tables.fitting import Prepared, Roles
+from tfhnn.tables.fitting import Prepared
 from tfhnn.tables.history import History
 from tfhnn.tables.holdout import plan_for, rows_to_learn
 from tfhnn.tables.inputs import frames_of, labels_of
@@ -48,6 +49,7 @@ class StackedTableEstimator(TableEstimator):
     held_out_: HeldOut
     typical_: pl.DataFrame  # one row, against which `explain` sets a row's own columns
     n_labels_: int
+    _given: Given | None = None  # for `label_issues`. It is neither saved nor pickled
 
     def _fit(self, prepared: Prepared, rng: Generator) -> State:
         history, labels = prepared.history, prepared.labels
@@ -94,7 +96,10 @@ class StackedTableEstimator(TableEstimator):
 
     def infer(self, X: Table, related: Tables = None) -> Dense:
         """Each new row's predictions, as the target encodes them."""
-        blocks, target = self._described(X, related), self.target_
+        return self._inferred(self._described(X, related))
+
+    def _inferred(self, blocks: Iterable[tuple[Features, dict[str, Dense]]]) -> Dense:
+        target = self.target_
         found = [np.empty((0, target.width), np.float32)]
         for features, means in blocks:
             base = [(name, scores[:, 0]) for name, scores in self.stack_.base(features, FINAL)]
@@ -138,8 +143,8 @@ class StackedTableEstimator(TableEstimator):
         if k is not None:
             check_integer("k", k, 1)
         variants = Variants.of(frame[row], self.history_.schema, self.typical_)
-        with warnings.catch_warnings(action="ignore", category=DataWarning):  # of unknown ids
-            predictions = self.infer(variants.rows, related)
+        history = self._history(related)
+        predictions = self._inferred(self.featuriser_.in_blocks(history, *variants.lent(history)))
         return variants.attribution(
             row, predictions, Output.of(self.target_, predictions[0], label), k
         )
@@ -149,31 +154,36 @@ class StackedTableEstimator(TableEstimator):
     ) -> pl.DataFrame:
         """As `NodeClassifier.label_issues`, where a `node` is a row's position, counted from 0.
 
-        A fit holds out a fifth to a half of the labels. Given the rows and labels again, this
-        checks all, at the cost of five more fits.
+        It checks the labels of the fit, or those given, at the cost of three smaller fits. A model
+        that was saved, or fitted on over 300,000 rows, has kept only those that it held out.
         """
         self._check_fitted()
-        if X is None:
+        given = self._given
+        if X is not None:
+            frame, roles = self._frame(X), self._roles()
+            known = labels_of(y, X, frame.height, required=True)
+            labels = Labels(self.target_, known.rows, self.target_.recognise(known.values))
+            frame, _ = without_labels(frame, sample_of(known), roles.names, is_table(X))
+            given = Given(frame, frames_of(related), labels, known, roles)
+        if given is None:
             self.held_out_.warn_if_partial(self.n_labels_, "label_issues(X, y)")
             return self.held_out_.issues(self.target_)
-        frame, tables = self._frame(X), frames_of(related)
-        known = labels_of(y, X, frame.height, required=True)
-        labels = Labels(self.target_, known.rows, self.target_.recognise(known.values))
-        roles = Roles(self.groups, self.time, self.label_delay, self.list_separator)
 
         def predicted(train: Labels, rows: Indices) -> Dense:
+            known = given.known
             values = [known.values[i] for i in np.searchsorted(known.rows, train.rows).tolist()]
-            some = Known(train.rows, values, known.title)
-            state, _ = self._fitted(safe, tables, train, some, roles, self._rng())
-            return (
-                copy(self)
-                ._set_state(**state, target=self.target_, columns=self.columns_)
-                .infer(frame[rows])
-            )
+            fewer = given._replace(labels=train, known=Known(train.rows, values, known.title))
+            state = self._fitted(fewer, self._rng())[0] | {"target": self.target_, "columns": ()}
+            return copy(self)._set_state(**state).infer(given.frame[rows])
 
         with warnings.catch_warnings(action="ignore", category=DataWarning):  # the fit gave them
-            safe, _ = without_labels(frame, sample_of(known), roles.names, is_table(X))
-            return cross_predicted(labels, predicted, self._rng()).issues(self.target_)
+            return cross_predicted(given.labels, predicted, self._rng()).issues(self.target_)
+
+    def _keep(self, given: Given) -> None:
+        self._given = given if given.frame.height <= thresholds.TABLE_ROWS else None
+
+    def __getstate__(self) -> State:
+        return {key: value for key, value in super().__getstate__().items() if key != "_given"}
 
 
 def _scores(means: dict[str, Dense], target: Target) -> list[tuple[str, Dense]]:

@@ -9,6 +9,8 @@ from tfhnn.persistence.state import stored
 CROSS_VALIDATION_EFFECT = 2.0
 WITHOUT_FEATURES_EFFECT = 2.6  # then they have nothing else to go by
 
+SHARES = "class shares"
+
 
 @stored("scope", "n_effective", "design_effect", "n_predicted", "n_unrepresented", "bias")
 @dataclass(frozen=True)
@@ -47,6 +49,10 @@ class Scope:
         """Whether a figure can be given for the items that are represented."""
         few = self.n_unrepresented > self.n_predicted / 2
         return not self.bias or (self.n_effective >= thresholds.WEIGHTED_LABELS and not few)
+
+    @property
+    def doubts_shares(self) -> bool:
+        return self.bias == SHARES and not self.is_firm
 
     @property
     def is_whole(self) -> bool:

@@ -134,12 +134,14 @@ class SetSummary(Summary):
     def threshold(self, coverage: float) -> Dense | float:
         """The conformal threshold: a set holds every class that is at least this probable."""
         check_number("coverage", coverage, 0, 1, "()")
-        return self._quantile(self._of_true_labels, coverage)
+        proba = self._of_true_labels
+        return _quantile(proba, len(proba) * self.n_effective / len(self.truth), coverage)
 
-    def _quantile(self, proba: Dense, coverage: float) -> float:
-        count = len(proba) * self.n_effective / len(self.truth)
-        rank = ceil(round((count + 1) * coverage * len(proba) / max(count, 1e-9), 6))
-        return float(np.sort(proba)[-rank]) if 0 < rank <= len(proba) else 0.0
+
+def _quantile(proba: Dense, count: float, coverage: float) -> float:
+    """Of probabilities that are worth `count` independent ones."""
+    rank = ceil(round((count + 1) * coverage * len(proba) / max(count, 1e-9), 6))
+    return float(np.sort(proba)[-rank]) if 0 < rank <= len(proba) else 0.0
 
 
 @stored("class_summary", *KEYS, "classes", "positive", "features_only_auc", "lone")
@@ -181,12 +183,16 @@ class ClassSummary(SetSummary):
         return self.predictions[np.arange(len(self.truth)), self.truth] * ~self._is_alone
 
     def threshold(self, coverage: float) -> Dense | float:
-        """Of two classes, a rare one gets its own, so that the sets hold that share of it too."""
-        common = super().threshold(coverage)
-        if self.classes is None or not RARE > min(share := self.truth.mean(), 1 - share) > 0:
+        """Each class has its own where the shares are in doubt, or one of two is rare."""
+        common, width = super().threshold(coverage), self.predictions.shape[1]
+        rare = width == 2 and RARE > min(share := self.truth.mean(), 1 - share) > 0
+        if not (rare or (self.scope and self.scope.doubts_shares)):
             return common
-        each = (self._of_true_labels[self.truth == label] for label in (0, 1))
-        return np.array([self._quantile(proba, coverage) for proba in each], np.float32)
+        each = (self.truth == label for label in range(width))
+        found = [
+            _quantile(self._of_true_labels[one], len({*self.rows[one]}), coverage) for one in each
+        ]
+        return np.array(found, np.float32)
 
     def caveats(self) -> list[str]:
         unseen = (
