@@ -42,7 +42,8 @@ def test_changed_labels_come_first(tmp_path):
     issues = model.label_issues()
     assert issues.height == N and wrong[issues["node"][:30]].all()
     model.save(tmp_path / "m")
-    assert (model := load(tmp_path / "m")).label_issues(ROWS, y).equals(issues)
+    model = load(tmp_path / "m")
+    assert model.label_issues(ROWS, y).equals(issues)
     with pytest.warns(DataWarning, match="only those are checked"):
         assert wrong[model.label_issues()["node"][:8]].all()
 

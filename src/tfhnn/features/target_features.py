@@ -90,7 +90,7 @@ def structural_ridge(m: Messages) -> Scores:
 def spectral_ridge(m: Messages) -> Scores:
     """Ridge regression on the spectrum, as it is and smoothed. It needs far fewer labels."""
     draws = 3 if len(m.labelled) < thresholds.SPECTRAL_LABELS else 1
-    totals: dict[str, Dense] = {}
+    totals: dict[str, np.ndarray] = {}
     for draw in range(draws):
         Z = spectral_embedding(m.hg, m.labelled, draw)
         for name, rows in (("near", Z), ("far", unit_rows(m.propagate(Z, 16)))):
