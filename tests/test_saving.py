@@ -210,7 +210,7 @@ PARTS = {
     "rows": "times keys values",
     "scaler": "columns centre scale mean factor basis",
     "schema": "time keys followed",
-    "scope": "n_effective design_effect n_predicted n_unrepresented bias",
+    "scope": "n_effective design_effect n_predicted n_unrepresented bias n_labels",
     "source": "time rows means span by_day kinds timelines",
     "stack": "models meta_learner",
     "standardiser": "seed columns mean spread",

@@ -167,3 +167,23 @@ def test_the_order_of_nodes_groups_and_columns_changes_nothing(kind, y):
     expected = first.predict_frame().sort("node")
     assert second.predict_frame().sort("node").equals(expected)
     assert_frame_equal(first.predict_frame(other, shuffled).sort("node"), expected, abs_tol=1e-4)
+
+
+def test_the_margin_of_r2_holds():
+    hg, held = Hypergraph([[0, 1]], nodes=range(N)), []
+    for seed in range(20):
+        rows = np.random.default_rng(seed).permutation(N)[:100]
+        model, rest = fit(rows, AMOUNTS, X, NodeRegressor, hg)
+        explained = 1 - np.mean((model.predict() - AMOUNTS)[rest] ** 2) / AMOUNTS.var()
+        held.append(abs(model.summary_.r2 - explained) < model.summary_.margin < 0.35)
+    assert sum(held) >= 18
+
+
+def test_the_feature_that_sets_the_labelled_apart_is_named():
+    table = pl.DataFrame({"node": range(N), "size": X[:, 1], "age": X[:, 0]})
+    assert "the feature 'age'" in str(fit(CHOICES["feature"], features=table)[0].summary_)
+
+
+def test_validation_labels_of_another_kind_are_refused():
+    with pytest.raises(tfhnn.InputError, match="share no class"):
+        fit(ORDER[:100], validation={int(i): "red" for i in ORDER[100:120]})

@@ -123,3 +123,13 @@ def test_the_commands(tmp_path, monkeypatch):
     why = run(f"explain m n800 {data} -o out.csv")
     assert {*why["kind"]} == {"feature", "kind", "group", "neighbour"} and "size" in why["id"]
     assert main(["audit", *data.split(), "--labels", "y.csv", "--name-column", "nom"]) == 1
+
+
+def test_words_go_by_name():
+    texts = [
+        f"the {['good', 'fine', 'poor', 'bad'][y]} thing {i % 7}x {i}y" for i, y in enumerate(Y)
+    ]
+    table = TABLE.with_columns(text=pl.Series([t[4 * (i % 5 == 0) :] for i, t in enumerate(texts)]))
+    model = NodeClassifier().fit(HG, table, dict(zip(NODES[:600], Y.tolist(), strict=False)))
+    names = model.explain("n700", None, X=table).effects.filter(kind="feature")["id"]
+    assert texts[700].split()[1] in names[0] and not names.str.starts_with("column").any()

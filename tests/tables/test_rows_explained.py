@@ -97,3 +97,14 @@ def test_an_unknown_id_stays_within_the_known_ones(model, shop):
     shops = [shop, *(f"s{i}" for i in range(10))]
     found = model.predict(pl.DataFrame({"idle": 0.0, "shop": shops, "size": 0.0, "cast": "a4|a1"}))
     assert found[1:].min() < found[0] < found[1:].max()
+
+
+def test_features_only_knows_no_id():
+    summary = TableRegressor(GROUPS).fit(ROWS, 1.0 * SHOPS).summary_
+    assert summary.r2 > 0.95 and summary.features_only < 0.05
+
+
+def test_features_that_are_never_wrong_are_suspect(model):
+    rows = ROWS.with_columns(refund=np.where(Y > 30, Y, 0))
+    assert "almost never wrong" in str(TableClassifier(GROUPS).fit(rows, Y > 30).summary_)
+    assert "almost never wrong" not in str(model.summary_)

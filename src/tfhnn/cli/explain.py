@@ -34,13 +34,10 @@ def run(args: Namespace) -> None:
 
 
 def _of_node(model: Any, args: Namespace) -> Any:
-    from tfhnn.preprocessing.tables import as_nodes
-
     hg, X = files.load_for(model, args)
-    node = as_nodes(hg or model.hypergraph_, [args.node])[0]
     if hg is None and model.encoder_.width:
         say("For each feature's part, give the groups and --features too.")
-    return model.explain(node, args.k, label=args.label, hg=hg, X=X)
+    return model.explain(args.node, args.k, label=args.label, hg=hg, X=X)
 
 
 def _of_row(model: Any, args: Namespace) -> Any:

@@ -54,9 +54,10 @@ class MainTable(NamedTuple):
 
     def find(self, id: str) -> int:
         if len(found := (self.ids.cast(pl.String) == id).arg_true()) != 1:
+            span = f"from {self.ids[0]!r} to {self.ids[-1]!r}" if len(self.ids) else "nowhere"
             raise InputError(
-                f"{len(found)} rows go by {id!r}. They have the {self.ids.name} "
-                f"{examples(self.ids)}. Name one, and any column of ids with --id-column"
+                f"{len(found) or 'no'} rows have the {self.ids.name} {id!r}, which runs {span}. "
+                "To name a row by its id, give that column with --id-column"
             )
         return found[0]
 

@@ -139,6 +139,11 @@ class Embedding:
         parts = [part(block) for part in (self.scaler, self.lsa) if part]
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
+    def names(self, inputs: Sequence[str]) -> list[str]:
+        """Of the leading outputs, which are `inputs` that were only scaled."""
+        whole = inputs and self.scaler and self.scaler.basis is None
+        return [inputs[i] for i in self.scaler.columns] if whole and self.scaler else []
+
     def transform(self, X: Matrix) -> Dense:
         return map_rows(self, X, self.width)
 

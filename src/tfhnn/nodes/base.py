@@ -85,6 +85,15 @@ class NodeEstimator(Estimator):
         if not exact_labels:
             chosen.check(values + held_values)
         target, y = chosen.fit(values + held_values, len(values))
+        if (
+            isinstance(target, Classes)
+            and len(held) >= 5
+            and not np.isin(y[len(rows) :], y[: len(rows)]).any()
+        ):
+            raise InputError(
+                f"the validation labels, such as {examples(held_values)}, share no class with the "
+                f"others, such as {examples(values)}. Check that they are of the same kind"
+            )
         need = self._bytes_needed(hg, X is not None, len(rows), target.width)
         what = f"predicting {target.width:,} classes for {hg.n_nodes:,} nodes"
         check_available(need, what, "Merge the rare classes")

@@ -12,6 +12,7 @@ from tfhnn.features.node_features import NodeFeatures
 from tfhnn.model_selection.comparison import class_shift, differences, importance_weights
 from tfhnn.model_selection.folds import Folds, Labels
 from tfhnn.model_selection.likeness import TRAITS, traits
+from tfhnn.preprocessing.encoder import FeatureEncoder
 from tfhnn.targets.classes import Classes
 from tfhnn.targets.scope import SHARES
 
@@ -42,8 +43,11 @@ class Comparison:
         folds: Folds,
         others: Indices,
         predictions: Dense,
+        encoder: FeatureEncoder,
         rng: Generator,
     ) -> None:
+        embedding = features.settings.embedding
+        self.names = embedding.names(encoder.names or ()) if embedding else []
         self.features, self.folds, self.rng = features, folds, rng
         self.others, self.predictions = others, predictions
         self.some = np.sort(rng.permutation(others)[:SAMPLE])
@@ -119,6 +123,8 @@ class Comparison:
             weights, _ = importance_weights(np.c_[thinned, ours[:, first:]], theirs)
         causes = *TRAITS, *["predictions"] * width, "features"
         cause = causes[min(int(gaps.argmax()), len(causes) - 1) if gaps.any() else 1]
+        if (named := gaps[first + width :][: len(self.names)]).any():
+            cause += f", and in the feature {self.names[named.argmax()]!r}"
         return Bias(cause, weights, None, beyond)
 
     def _table(self, rows: Indices, views: Indices, predicted: Dense) -> Dense:

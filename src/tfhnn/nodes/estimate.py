@@ -100,7 +100,7 @@ def estimate(
         evidence = replace(given, method="the validation labels, which set the class shares")
         calibration, settings["class_shares"] = Calibration.shifting(shift), "validation"
     elif len(others) >= thresholds.BIAS_NODES:
-        comparison = Comparison(fit.features, fit.folds, others, predicted[0], rng)
+        comparison = Comparison(fit.features, fit.folds, others, predicted[0], problem.encoder, rng)
         if bias := comparison.of_held_out(fit.predictions, likeness.is_unusual, fit.thinned):
             theirs = predicted[0][comparison.some]
             bias, calibration = _corrected(bias, evidence, likeness, theirs)
@@ -124,7 +124,7 @@ def estimate(
             score, baseline = target.score(held.y, fit.predictions), target.baseline(held.y)
             skill = float(np.clip(1.2 * (score - baseline) / (1.001 - baseline), 0, 1))
             count = max(count * skill**2, min(count, thresholds.WEIGHTED_LABELS / 4))
-        scope = replace(scope, n_effective=count, bias=bias.cause)
+        scope = replace(scope, n_effective=count, bias=bias.cause, n_labels=len(held))
         evidence = evidence.resampled(bias.weights)
     scope = replace(scope, n_predicted=len(others), n_unrepresented=int(unrepresented.sum()))
     return Estimate(

@@ -80,7 +80,9 @@ class OwnModel:
         encoder, sources = self.encoder, np.arange(self.encoder.width or 0)
         names = [f"column {i}" for i in sources]
         for column, span in zip(encoder.columns or (), encoder.spans(object), strict=True):
-            if not (words and isinstance(column, TextColumn)):
+            if words and isinstance(column, TextColumn):
+                names[span[0] : span[-1] + 1] = (f"{name}, absent" for name in column.names)
+            else:
                 sources[span], names[span[0]] = span[0], column.name
         if encoder.flags_absent:
             names[-1] = "having features"

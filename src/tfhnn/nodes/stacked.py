@@ -28,6 +28,7 @@ from tfhnn.nodes.transfer import growth, recalibrated
 from tfhnn.persistence.state import State
 from tfhnn.preprocessing.order import Order
 from tfhnn.preprocessing.selection import fits_a_copy, select
+from tfhnn.preprocessing.tables import as_nodes
 from tfhnn.stacking.calibration import Calibration
 from tfhnn.stacking.fitting import Problem, fit_pipeline
 from tfhnn.stacking.pipeline import Pipeline, Recipe
@@ -191,7 +192,7 @@ class StackedEstimator(NodeEstimator):
             X, described = self._encoded(hg or view.hg, X)
             view = view if hg is None else self._view(hg, X, described)
         cure = "For a node that is new, give the hypergraph too"
-        row = int(view.hg.positions([node], cure)[0])
+        row = int(view.hg.positions(as_nodes(view.hg, [node]), cure)[0])
         output = Output.of(self.target_, view.answers.predictions[row], label)
         if X is not None:
             occlusion = self._own_model().occlusion(X, row, output)

@@ -51,7 +51,10 @@ def _what(subject: Subject) -> str:
 
 def _how_well(summary: Summary, noun: str) -> str:
     if isinstance(summary, NumberSummary):
-        explained = f" It explains {max(summary.r2, 0):.0%} of the differences between {noun}s."
+        explained = (
+            f" It explains {max(summary.r2, 0):.0%} of the differences between {noun}s, give or "
+            f"take {100 * summary.margin:.0f} points."
+        )
         return (
             f"On average it is off by {amount(summary.mae)}. Always guessing the middle value "
             f"would be off by {amount(summary.baseline_mae)}."

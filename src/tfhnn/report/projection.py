@@ -37,7 +37,7 @@ def picture(model: NodeEstimator, hg: Hypergraph, X: Matrix) -> dict[str, Any] |
     places = before_and_after(hg, X, model.encoder_, rows, n_hops, alpha)
     titles = (
         "Random vectors" if X is None else "Features",
-        f"After {n_hops} hops through the groups",
+        "After passing through the groups",
     )
     counts = np.bincount(y[rows], minlength=model.target_.width)
     return {

@@ -17,8 +17,7 @@ from tfhnn.preprocessing.encoder import join_features
 from tfhnn.preprocessing.tables import is_table
 from tfhnn.report.projection import picture
 from tfhnn.tables.importances import importances
-from tfhnn.tables.inputs import frame_of
-from tfhnn.tables.rows import column_of
+from tfhnn.tables.inputs import column_named, frame_of
 from tfhnn.tables.stacked import StackedTableEstimator
 from tfhnn.targets.answers import Answers
 from tfhnn.targets.held_out import HeldOut
@@ -99,8 +98,12 @@ def _names_of_nodes(hg: Hypergraph, X: PerNode | None, names: Any) -> Mapping[Ha
         return {} if names is None else dict(names.items())
     if not (isinstance(names, str) and is_table(X)):
         raise InputError("give `names` as a column of the features, or a mapping from id to name")
-    joined = join_features(hg, X)
-    return dict(zip(hg.nodes, column_of(pl.DataFrame(joined.table), names), strict=True))
+    column = _column(pl.DataFrame(join_features(hg, X).table), names)
+    return dict(zip(hg.nodes, column, strict=True))
+
+
+def _column(frame: pl.DataFrame, name: str) -> pl.Series:
+    return frame[name if name in frame else column_named(name, frame.columns)]
 
 
 def of_table(model: StackedTableEstimator, X: Any, new: Table | None, names: Any) -> Subject:
@@ -113,7 +116,7 @@ def of_table(model: StackedTableEstimator, X: Any, new: Table | None, names: Any
     def naming(table: Table | None) -> Naming:
         if table is None or not headings:
             return lambda row: [row]
-        return pl.DataFrame([column_of(frame_of(table), name) for name in headings]).row
+        return pl.DataFrame([_column(frame_of(table), name) for name in headings]).row
 
     none = Answers.plain(model.target_, model.summary_, model.held_out_.predictions[:0])
     answers = none if new is None else model.answers(new)

@@ -114,9 +114,11 @@ class TableFeaturiser:
         # The numbers share a variance of 1, and so do the topics. The others have about that each.
         columns = np.hstack([numeric * np.float32(numeric.shape[1] ** 0.5), heard])
         every = np.hstack([columns, topics * np.float32(max(columns.shape[1] / 2, 1) ** 0.5)])
+        ids = np.isin(self.own.owners(history.schema), history.schema.key_names)
+        own = np.delete(own, np.flatnonzero(ids), 1)  # these are to show what the groups add
         table = {
             "own": own,
-            "own_columns": own[:, : numeric.shape[1] + TOPICS],
+            "own_columns": own[:, : np.count_nonzero(~ids) + TOPICS],
             "words": encoded if topics.size else none,
             "all": every,
             "columns": every[:, : columns.shape[1] + TOPICS],

@@ -8,7 +8,6 @@ from tfhnn.preprocessing.columns import TextColumn
 from tfhnn.stacking.boosting import Boosting
 from tfhnn.stacking.pipeline import Stack
 from tfhnn.tables.featuriser import TableFeaturiser
-from tfhnn.tables.own import OwnColumns
 from tfhnn.tables.rows import Schema
 
 Shares = dict[str, float]
@@ -33,19 +32,9 @@ def importances(stack: Stack, featuriser: TableFeaturiser, schema: Schema) -> tu
     for source, share in zip(featuriser.sources, heard.tolist(), strict=True):
         for name in source:
             groups[name] += share / len(source)
-    marks = {f"{key.name}={id}": key.name for key in schema.keys for id in key.common}
-    for name, share in zip(_owners(own), numeric.tolist(), strict=True):
-        (groups if name in marks else columns)[marks.get(name, name)] += share
+    for name, share in zip(own.owners(schema), numeric.tolist(), strict=True):
+        (groups if name in schema.key_names else columns)[name] += share
     if len(topics):
         texts = [c.name for c in own.encoder.columns or () if isinstance(c, TextColumn)]
         columns[" and ".join(texts) or "rare categories"] += float(topics.sum())
     return dict(groups), dict(columns)
-
-
-def _owners(own: OwnColumns) -> list[str]:
-    """The column that each of the numeric features comes from."""
-    scaler = own.embedding and own.embedding.scaler
-    if not scaler or scaler.basis is not None:
-        return ["all columns"] * own.n_numeric
-    owners = [column.name for column in own.encoder.columns or () for _ in column.names]
-    return [owners[i] for i in scaler.columns]

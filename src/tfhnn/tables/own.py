@@ -68,9 +68,14 @@ class OwnColumns:
     def names(self) -> list[str]:
         if self.embedding is None:
             return []
-        scaler, names = self.embedding.scaler, self.encoder.names or ()
-        whole = [names[i] for i in scaler.columns] if scaler and scaler.basis is None else []
+        whole = self.embedding.names(self.encoder.names or ())
         return whole + [f"component {i + 1}" for i in range(self.embedding.width - len(whole))]
+
+    def owners(self, schema: Schema) -> list[str]:
+        """The column that each numeric feature comes from. For a common id, that is its key."""
+        keys = {f"{key.name}={id}": key.name for key in schema.keys for id in key.common}
+        every = [keys.get(c.name, c.name) for c in self.encoder.columns or () for _ in c.names]
+        return (self.embedding and self.embedding.names(every)) or ["all columns"] * self.n_numeric
 
     def _table(self, frame: pl.DataFrame, schema: Schema, rows: Rows) -> JoinedTable:
         columns = {name: column_of(frame, name) for name in self.used}

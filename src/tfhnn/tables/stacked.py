@@ -75,7 +75,7 @@ class StackedTableEstimator(TableEstimator):
             stack = twinned(stack, other, labels, rng)
         held = replace(folds.held_out, rows=prepared.order[labels.rows[folds.held_out.rows]])
         summary = held.summarise(predictions, plan.splitter.method, _settings(history, stack))
-        if featuriser.own.used and (featuriser.names or means):
+        if features["own"] is not None and (featuriser.names or means):
             alone = stacked(WITHOUT_HISTORY, features, {}, folds, rng)[1]
             summary = summary.beside(target.score(held.y, alone), alone)
         if len(labels) < count:

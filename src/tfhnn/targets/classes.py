@@ -84,7 +84,8 @@ class Classes(Target):
             raise AmbiguityError(
                 f"the labels look like amounts, not classes: {len(values):,} hold "
                 f"{len(distinct):,} different numbers, such as {examples(distinct)}. To "
-                "predict a continuous number, use TableRegressor, NodeRegressor or `tfhnn regress`",
+                "predict a continuous number, use TableRegressor, NodeRegressor or `tfhnn regress`"
+                ", and to check one, `tfhnn audit --numbers`",
                 _EXACT,
             )
         if several := _lists([label for label in distinct if isinstance(label, str)]):

@@ -30,6 +30,17 @@ class NumberSummary(Summary):
         return _saved(self.rmse**2, self.truth.var())
 
     @figure
+    def margin(self) -> float:
+        """Half the width of the score's 95% interval, by the delta method."""
+        ours, theirs = self._losses()
+        shares = (ours - (1 - (self.score or 0)) * theirs) / max(theirs.mean(), 1e-300)
+        return float(1.96 * shares.std() / self.n_independent**0.5)
+
+    def _losses(self) -> tuple[Doubles, Doubles]:
+        """Of the model, and of the baseline."""
+        return np.square(self.truth - self.predictions), np.square(self.truth - self.truth.mean())
+
+    @figure
     def mae(self) -> float:
         return float(np.abs(self.truth - self.predictions).mean())
 
@@ -67,7 +78,7 @@ class NumberSummary(Summary):
                 "outlier": f"one number is {share:.0%} of the variance. Consider the absolute loss"
             }
         return note | {
-            "R2": self._shown(self.r2),
+            "R2": self._with_margin,
             "RMS error": f"{amount(self.rmse)}, against {by_mean} for the mean",
             "absolute error": f"{amount(self.mae)}, against {by_median} for the median",
         }
@@ -79,9 +90,12 @@ class MedianSummary(NumberSummary):
 
     title = "error saved"
 
+    def _losses(self) -> tuple[Doubles, Doubles]:
+        return np.abs(self.truth - self.predictions), np.abs(self.truth - np.median(self.truth))
+
     def _figures(self) -> dict[str, str]:
         errors = {name: text for name, text in super()._figures().items() if "error" in name}
-        return errors | {"error saved": self._shown(self.score)}
+        return errors | {"error saved": self._with_margin}
 
 
 @stored("numbers", "centre", "spread", "cap", "floor", "cuts")
@@ -179,7 +193,9 @@ def _saved(error: float, baseline: float) -> float:
 
 
 def amount(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= value < 1e15 else f"{value:.4g}"
+    if 1000 <= abs(value) < 10_000:  # perhaps a year
+        return f"{value:.5g}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def _as_numbers(values: Sequence[Any]) -> Doubles:

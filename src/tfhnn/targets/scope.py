@@ -12,7 +12,9 @@ WITHOUT_FEATURES_EFFECT = 2.6  # then they have nothing else to go by
 SHARES = "class shares"
 
 
-@stored("scope", "n_effective", "design_effect", "n_predicted", "n_unrepresented", "bias")
+@stored(
+    "scope", "n_effective", "design_effect", "n_predicted", "n_unrepresented", "bias", "n_labels"
+)
 @dataclass(frozen=True)
 class Scope:
     """How the held-out labels relate to the items to predict.
@@ -27,6 +29,8 @@ class Scope:
         The unlabelled items, and those of them that are unlike nearly all labelled ones.
     bias : str
         In what the labelled items plainly differ from the others, if they do.
+    n_labels : int
+        The held-out labels, where weights have repeated some and dropped others.
     """
 
     n_effective: float
@@ -34,6 +38,7 @@ class Scope:
     n_predicted: int = 0
     n_unrepresented: int = 0
     bias: str = ""
+    n_labels: int = 0
 
     @property
     def n_independent(self) -> float:

@@ -82,11 +82,19 @@ class Summary:
 
     @property
     def n_labels(self) -> int:
-        return len(np.unique(self.rows))
+        return (self.scope and self.scope.n_labels) or len(self.rows)
 
     @property
     def n_effective(self) -> float:
         return self.scope.n_effective if self.scope else len(self.truth)
+
+    @property
+    def n_independent(self) -> float:
+        return self.scope.n_independent if self.scope else len(self.truth)
+
+    @property
+    def _with_margin(self: Any) -> str:
+        return f"{self.score:.1%} +/- {100 * self.margin:.1f}"
 
     def draw(self, predictions: np.ndarray, rng: Generator) -> np.ndarray:
         """Labels that could be the true ones, if these `predictions` are as good as its own."""
@@ -104,7 +112,14 @@ class Summary:
         return {"score": self._shown(self.score), "baseline": self._shown(self.baseline)}
 
     def caveats(self) -> list[str]:
-        return self.scope.sentences() if self.scope else []
+        perfect = (
+            "The features alone are almost never wrong. Check that no column is filled in only "
+            "once the label is known."
+        )
+        suspect = self.n_labels >= 200 and (self.features_only or 0) > 0.995 > 1.02 * (
+            self.baseline or 0
+        )
+        return (self.scope.sentences() if self.scope else []) + [perfect] * suspect
 
     def __str__(self) -> str:
         lines = [f"On {self.n_labels:,} labels ({self.method}):"]
@@ -209,8 +224,7 @@ class ClassSummary(SetSummary):
     @figure
     def margin(self) -> float:
         """The distance to the further end of the accuracy's 95% interval, by Agresti and Coull."""
-        count = self.scope.n_independent if self.scope else len(self.truth)
-        score = self.score or 0
+        count, score = self.n_independent, self.score or 0
         centre = (score * count + 2) / (count + 4)  # so that a perfect few are not certain
         return abs(centre - score) + 1.96 * (centre * (1 - centre) / (count + 4)) ** 0.5
 
@@ -262,7 +276,7 @@ class ClassSummary(SetSummary):
 
     def _figures(self) -> dict[str, str]:
         figures = {
-            "accuracy": f"{self.score:.1%} +/- {100 * self.margin:.1f}",
+            "accuracy": self._with_margin,
             "macro-F1": self._shown(self.macro_f1),
             "majority class": self._shown(self.baseline),
         }
