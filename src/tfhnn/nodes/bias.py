@@ -86,7 +86,8 @@ class Comparison:
             gaps[len(TRAITS) :][: target.width] = 0  # the folds lack classes that the model has
         elif isinstance(target, Classes) and not gaps.any():
             gaps[len(TRAITS)] = _lean_differently(predicted, self.predictions[some], target.prior)
-        if isinstance(target, Classes) and not unusual and (gaps.any() or by_quota):
+        # Extreme enough shares could explain a gap in degree too, but would not be its cause.
+        if isinstance(target, Classes) and not unusual and (gaps.argmax() > 0 or by_quota):
             doubt = 0.8 * (1 - predicted.max(1).mean()) + 0.01
             shift = class_shift(self.predictions[some], target.prior, doubt, by_quota)
             weights = np.exp(shift, dtype=float)[labels.y]

@@ -167,9 +167,8 @@ def _corrected(
         )
         # Too bold a model finds too uneven shares, which would make it bolder still.
         right = np.average(shifting(ours, target).argmax(1) == labels.y, weights=bias.weights)
-        return bias, shifting.capped(
-            theirs, target, (right + target.score(labels.y, ours)) / 2 + 0.08
-        )
+        most = (right + target.score(labels.y, ours)) / 2 + 0.08 - 0.5 / len(labels) ** 0.5
+        return bias, shifting.capped(theirs, target, most)
     alike, count = evidence.resampled(bias.weights), effective_count(bias.weights)
     cooling = Calibration.tempering(alike.predictions[0], alike.labels, count)
     if not (likeness.is_unusual and isinstance(target, Classes)):

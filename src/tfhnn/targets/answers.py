@@ -66,6 +66,8 @@ class Answers:
         for rows, wanted in self._coverages(coverage):
             each = (summary.threshold(share) for summary, share in wanted)
             sets[rows] = self.predictions[rows] >= reduce(np.minimum, each)
+        if self.summary.scope and self.summary.scope.doubts_shares:
+            sets[self.uninformed] = True  # they have only the shares to go by
         return sets
 
     def intervals(self, coverage: float) -> Doubles:
