@@ -30,7 +30,7 @@ from workload import DEEP_SET_EPOCHS, PAPER_SETTINGS
 
 from tfhnn.datasets import Dataset
 from tfhnn.links.evaluation import MOST_COMPLETED, MOST_SCORED
-from tfhnn.report.page import MOST_POINTS
+from tfhnn.report.projection import MOST_POINTS
 
 
 def plain_recipe(data, parts, seed, settings):

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.random import Generator
 from sklearn.base import ClassifierMixin
 
 from tfhnn._typing import Dense, Indices, Matrix
@@ -16,6 +17,7 @@ from tfhnn.graphs.pooling import pool
 from tfhnn.hypergraph import Hypergraph, check_hypergraph
 from tfhnn.model_selection.folds import Folds, Labels
 from tfhnn.model_selection.splitters import StratifiedSplitter
+from tfhnn.persistence.state import State
 from tfhnn.preprocessing.encoder import FeatureEncoder, feature_matrix
 from tfhnn.preprocessing.labels import plain_labels
 from tfhnn.preprocessing.tables import is_table
@@ -100,22 +102,18 @@ class HypergraphClassifier(ClassifierMixin, Estimator):
         splitter = StratifiedSplitter()
         embedding = None if X is None else Embedding.fit(X, FeatureEncoder(X.shape[1]), rng)
         rows = _pooled(hypergraphs, X, embedding)
-        kept = _without_copies(rows, codes)
-        folds = Folds.split(Labels(target, kept, codes[kept]), splitter, rng)
-        rows = rows[folds.labels.rows]
-        scaler = Scaler.fit(rows, np.arange(rows.shape[1]), 1.0, rng)
-        kernels = KernelRidge.fit(scaler(rows), folds, cosine=False, sharpness=0.6, penalty=0.3)
-        forest, out_of_bag = RandomForest.fit(rows, folds.labels, rng)
-        held = held_out_scores(kernels, scaler(rows), folds)
-        base = {"kernel_ridge": held, "random_forest": out_of_bag[: len(held)]}
+        every = Labels(target, np.arange(len(codes)), codes)
+        folds = Folds.split(every[_without_copies(rows, codes)], splitter, rng)
+        learners, base = _learners(rows, folds, rng)
         # Among identical hypergraphs, a held-out prediction leans away from the held-out label. A
         # negative weight would learn to read that.
         meta, proba = MetaLearner.fit(base, dict.fromkeys(base, 0.5), folds, non_negative=True)
         summary = folds.held_out.summarise(proba, splitter.method, {"learners": " + ".join(base)})
-        if copies := len(codes) - len(kept):
-            summary.skipped["copies"] = f"{copies:,} repeat another example's shape and label"
+        if copies := len(every) - len(folds.labels):
+            summary.skipped["copies"] = f"{copies:,} examples repeat others, and are not scored"
+            learners, _ = _learners(rows, Folds.split(every, splitter, rng), rng)
         inputs = {"width": None if X is None else X.shape[1], "embedding": embedding}
-        learners = {"scaler": scaler, "kernel": kernels[-1], "forest": forest, "meta_learner": meta}
+        learners["meta_learner"] = meta
         return self._set_state(target=target, summary=summary, **inputs, **learners)
 
     def predict_proba(
@@ -159,6 +157,17 @@ def _checked(
         raise InputError("the hypergraphs' features differ in width. Give all the same columns")
     sparse = any(map(sp.issparse, parts))
     return hypergraphs, sp.vstack(parts, format="csr") if sparse else np.vstack(parts)
+
+
+def _learners(rows: Dense, folds: Folds, rng: Generator) -> tuple[State, dict[str, Dense]]:
+    """Also their scores for the held-out labels."""
+    rows = rows[folds.labels.rows]
+    scaler = Scaler.fit(rows, np.arange(rows.shape[1]), 1.0, rng)
+    kernels = KernelRidge.fit(scaler(rows), folds, cosine=False, sharpness=0.6, penalty=0.3)
+    forest, out_of_bag = RandomForest.fit(rows, folds.labels, rng)
+    held = held_out_scores(kernels, scaler(rows), folds)
+    base = {"kernel_ridge": held, "random_forest": out_of_bag[: len(held)]}
+    return {"scaler": scaler, "kernel": kernels[-1], "forest": forest}, base
 
 
 def _without_copies(rows: Dense, y: Indices) -> Indices:

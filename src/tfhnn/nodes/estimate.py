@@ -147,8 +147,9 @@ def _with_honest_shares(
         return evidence, None
     pull, smoothed = shrinkage(counts), counts + 0.5
     shrunk = (1 - pull) * smoothed + pull * smoothed.mean()
-    noise = 0.5 * np.sqrt(counts) * rng.standard_normal(labels.encoded.shape)
-    change = np.maximum(1 + (1 - pull) * (noise - labels.encoded) / shrunk, 0.2, dtype=np.float32)
+    noise = 0.25 * np.sqrt(counts) * rng.standard_normal(labels.encoded.shape)
+    own = 0.6 * labels.encoded  # a whole label would make the sets larger than their coverage needs
+    change = np.maximum(1 + (1 - pull) * (noise - own) / shrunk, 0.2, dtype=np.float32)
     moved = (part * change for part in evidence.predictions)
     predictions = tuple(part / part.sum(1, keepdims=True) for part in moved)
     return replace(evidence, predictions=predictions), Calibration.shifting(
