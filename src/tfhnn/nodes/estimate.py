@@ -87,9 +87,8 @@ def estimate(
     target, others, held = problem.train.target, problem.unlabelled, fit.held_out
     most = thresholds.HELD_OUT_CELLS // target.width
     extra = problem.validation[rng.permutation(len(problem.validation))[:most]]
-    given = Evidence(
-        extra, tuple(p[extra.rows] for p in predicted if p is not None), "validation labels"
-    )
+    guesses = tuple(part[extra.rows] for part in predicted if part is not None)
+    given = Evidence(extra, guesses, "validation labels")
     guesses = (fit.predictions, *([] if fit.features_only is None else [fit.features_only]))
     clusters = None if likeness.clusters is None else likeness.clusters[held.rows]
     effect = WITHOUT_FEATURES_EFFECT if problem.X is None else CROSS_VALIDATION_EFFECT
@@ -107,29 +106,30 @@ def estimate(
             settings |= {} if bias.shift is None else {"class_shares": "estimated"}
             if len(extra) >= thresholds.BIAS_NODES and not comparison.of_validation(extra):
                 evidence, bias = replace(given, method="the validation labels alone"), None
-    if not (bias or calibration) and isinstance(target, Classes):
+    if not calibration:
         evidence, calibration = _with_honest_shares(evidence, problem.train, rng)
         evidence += given
-    elif not calibration:
-        evidence += given
 
-    scope, unrepresented = (
-        Scope(len(evidence.labels), evidence.design_effect),
-        np.zeros(len(predicted[0]), bool),
-    )
+    unrepresented = np.zeros(len(predicted[0]), bool)
+    scope = Scope(len(evidence.labels), evidence.design_effect, len(others))
     if bias:
         unrepresented[others] = False if bias.beyond is None else bias.beyond
-        count = effective_count(bias.weights, evidence.clusters)
-        if bias.shift is not None:  # the less a model knows, the less it can tell of the shares
-            score, baseline = target.score(held.y, fit.predictions), target.baseline(held.y)
-            skill = float(np.clip(1.2 * (score - baseline) / (1.001 - baseline), 0, 1))
-            count = max(count * skill**2, min(count, thresholds.WEIGHTED_LABELS / 4))
-        scope = replace(scope, n_effective=count, bias=bias.cause, n_labels=len(held))
+        scope = replace(scope, n_effective=_worth(bias, evidence), bias=bias.cause)
+        scope = replace(scope, n_labels=len(held), n_unrepresented=int(unrepresented.sum()))
         evidence = evidence.resampled(bias.weights)
-    scope = replace(scope, n_predicted=len(others), n_unrepresented=int(unrepresented.sum()))
-    return Estimate(
-        evidence.summary(settings, calibration).within(scope), calibration, unrepresented
-    )
+    summary = evidence.summary(settings, calibration).within(scope)
+    return Estimate(summary, calibration, unrepresented)
+
+
+def _worth(bias: Bias, evidence: Evidence) -> float:
+    """In random labels. The less a model knows, the less it can tell of the class shares."""
+    count, labels = effective_count(bias.weights, evidence.clusters), evidence.labels
+    if bias.shift is None:
+        return count
+    score = labels.target.score(labels.y, evidence.predictions[0])
+    baseline = labels.target.baseline(labels.y)
+    skill = float(np.clip(1.2 * (score - baseline) / (1.001 - baseline), 0, 1))
+    return max(count * skill**2, min(count, thresholds.WEIGHTED_LABELS / 4))
 
 
 def _with_honest_shares(
@@ -137,13 +137,14 @@ def _with_honest_shares(
 ) -> tuple[Evidence, Calibration | None]:
     """Among few labels, a class is the commonest partly by luck, which new nodes do not share.
 
-    So each label is taken out of the shares that it is judged by. Noise keeps that from deciding
+    So each label is mostly taken out of the shares that it is judged by. Noise keeps that from deciding
     every near tie against it.
     """
-    labels, counts = evidence.labels, np.bincount(train.y, minlength=train.target.width)
-    if not thresholds.BIAS_NODES <= len(train) < thresholds.SHARE_LABELS * len(
-        counts
-    ) or not np.ptp(counts):
+    labels, target = evidence.labels, train.target
+    few = thresholds.BIAS_NODES <= len(train) < thresholds.SHARE_LABELS * target.width
+    if not (few and isinstance(target, Classes)):
+        return evidence, None
+    if not np.ptp(counts := np.bincount(train.y, minlength=target.width)):
         return evidence, None
     pull, smoothed = shrinkage(counts), counts + 0.5
     shrunk = (1 - pull) * smoothed + pull * smoothed.mean()
@@ -152,9 +153,8 @@ def _with_honest_shares(
     change = np.maximum(1 + (1 - pull) * (noise - own) / shrunk, 0.2, dtype=np.float32)
     moved = (part * change for part in evidence.predictions)
     predictions = tuple(part / part.sum(1, keepdims=True) for part in moved)
-    return replace(evidence, predictions=predictions), Calibration.shifting(
-        np.log(shrunk / smoothed, dtype=np.float32)
-    )
+    shift = np.log(shrunk / smoothed, dtype=np.float32)
+    return replace(evidence, predictions=predictions), Calibration.shifting(shift)
 
 
 def _corrected(
@@ -163,9 +163,8 @@ def _corrected(
     """Less confident, if the labels most like the other nodes ask for it, and with new shares."""
     labels, target, ours = evidence.labels, evidence.labels.target, evidence.predictions[0]
     if bias.shift is not None:
-        shifting = Calibration.shifting(
-            bias.shift, Calibration.tempering(ours, labels, len(labels))
-        )
+        cooling = Calibration.tempering(ours, labels, len(labels))
+        shifting = Calibration.shifting(bias.shift, cooling)
         # Too bold a model finds too uneven shares, which would make it bolder still.
         right = np.average(shifting(ours, target).argmax(1) == labels.y, weights=bias.weights)
         most = (right + target.score(labels.y, ours)) / 2 + 0.08 - 0.5 / len(labels) ** 0.5

@@ -15,12 +15,8 @@ class SomeColumns:
     ndim = 2
 
     def __init__(self, X: Any, columns: Indices) -> None:
-        self.X, self.columns, self.dtype, self.shape = (
-            X,
-            columns,
-            X.dtype,
-            (X.shape[0], len(columns)),
-        )
+        self.X, self.columns = X, columns
+        self.dtype, self.shape = X.dtype, (X.shape[0], len(columns))
         self.chunks = getattr(X, "chunks", (1,))[0], len(columns)
 
     def __getitem__(self, key: Any) -> np.ndarray:

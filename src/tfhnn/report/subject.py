@@ -1,7 +1,7 @@
 """What a report is about: one form for the models of nodes and those of tables."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -55,11 +55,8 @@ def of_nodes(model: NodeEstimator, hg: Any, X: PerNode | None, names: object) ->
     check_hypergraph(hg)
     if tuple(model.nodes_) != tuple(hg.nodes):
         raise InputError("the model was fitted on other nodes. Give the hypergraph used in fit")
-    answers, summary, degrees = (
-        model.answers(),
-        model.summary_,
-        np.bincount(hg.members, minlength=hg.n_nodes),
-    )
+    answers, summary = model.answers(), model.summary_
+    degrees = np.bincount(hg.members, minlength=hg.n_nodes)
     given = np.r_[model.labelled_, summary.rows if summary else model.labelled_]
     called = _names_of_nodes(hg, X, names)
 
@@ -76,21 +73,27 @@ def of_nodes(model: NodeEstimator, hg: Any, X: PerNode | None, names: object) ->
         "feature columns": model.encoder_.n_outputs or 0,
     }
     matrix = model.encoder_.transform(hg, X) if X is not None or not model.encoder_.width else None
-    found = Subject(
-        *("node", None, len(model.labelled_), answers, np.delete(np.arange(hg.n_nodes), given)),
-        *(None, ["Node", "Name"][: 1 + bool(called)], cells, cells, facts),
+    held_out, columns = None, {}
+    if isinstance(model, StackedEstimator):
+        held_out, rows = model.held_out_, np.random.default_rng(0).permutation(hg.n_nodes)
+        if matrix is not None and model.pipeline_.own:
+            columns = model._own_model().importances(matrix, rows[:SHUFFLED_ROWS])
+    return Subject(
+        noun="node",
+        title=None,
+        n_labels=len(model.labelled_),
+        answers=answers,
+        asked=np.delete(np.arange(hg.n_nodes), given),
+        held_out=held_out,
+        headings=["Node", "Name"] if called else ["Node"],
+        labelled=cells,
+        answered=cells,
+        facts=facts,
+        groups=summary.kinds if summary else {},
+        columns=columns,
         degrees=degrees,
         picture=picture(model, hg, matrix),
     )
-    if not isinstance(model, StackedEstimator):
-        return found
-    rows = np.random.default_rng(0).permutation(hg.n_nodes)[:SHUFFLED_ROWS]
-    columns = (
-        model._own_model().importances(matrix, rows)
-        if matrix is not None and model.pipeline_.own
-        else {}
-    )
-    return replace(found, held_out=model.held_out_, groups=answers.summary.kinds, columns=columns)
 
 
 def _names_of_nodes(hg: Hypergraph, X: PerNode | None, names: Any) -> Mapping[Hashable, object]:
@@ -126,8 +129,18 @@ def of_table(model: StackedTableEstimator, X: Any, new: Table | None, names: Any
         "other columns": len(model.featuriser_.own.used),
         "related tables": len(history.related.sources),
     }
+    groups, columns = importances(model.stack_, model.featuriser_, history.schema)
     return Subject(
-        *("row", history.title, model.n_labels_, answers, np.arange(len(answers.predictions))),
-        *(model.held_out_, headings or ["Row"], naming(X), naming(new), facts),
-        *importances(model.stack_, model.featuriser_, history.schema),
+        noun="row",
+        title=history.title,
+        n_labels=model.n_labels_,
+        answers=answers,
+        asked=np.arange(len(answers.predictions)),
+        held_out=model.held_out_,
+        headings=headings or ["Row"],
+        labelled=naming(X),
+        answered=naming(new),
+        facts=facts,
+        groups=groups,
+        columns=columns,
     )
