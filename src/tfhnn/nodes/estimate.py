@@ -137,8 +137,8 @@ def _with_honest_shares(
 ) -> tuple[Evidence, Calibration | None]:
     """Among few labels, a class is the commonest partly by luck, which new nodes do not share.
 
-    So each label is mostly taken out of the shares that it is judged by. Noise keeps that from deciding
-    every near tie against it.
+    So each label is mostly taken out of the shares that it is judged by. Noise keeps that from
+    deciding every near tie against it.
     """
     labels, target = evidence.labels, train.target
     few = thresholds.BIAS_NODES <= len(train) < thresholds.SHARE_LABELS * target.width
