@@ -65,7 +65,9 @@ class Likeness:
         ways += ["with as few groups as the others have"] * self.popular
         method = f"cross-validated {', '.join(ways)}"
         return (
-            StratifiedSplitter(self.clusters, 5 if self.popular else 10, method) if ways else usual
+            StratifiedSplitter(self.clusters, 5 if self.popular else None, method)
+            if ways
+            else usual
         )
 
     def thinned(self, rows: Indices, rng: Generator) -> Hypergraph:

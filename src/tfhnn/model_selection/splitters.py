@@ -22,7 +22,7 @@ class StratifiedSplitter:
     """
 
     clusters: Indices | None = None
-    most_folds: int = thresholds.MAX_FOLDS
+    most_folds: int | None = None
     method: str = "cross-validated"
 
     def split(self, labels: Labels, rng: Generator) -> tuple[Indices, Mask]:
@@ -31,7 +31,8 @@ class StratifiedSplitter:
         # With 5 labels a class, 10 folds would leave only the held-out classes short of labels,
         # and that shortage would give them away.
         typical = np.median(np.bincount(strata)[strata])
-        n_folds = max(int(np.clip(typical, 2, self.most_folds)), count // wanted)
+        most = self.most_folds or thresholds.MAX_FOLDS
+        n_folds = max(int(np.clip(typical, 2, most)), count // wanted)
         clusters = np.arange(count) if self.clusters is None else self.clusters[labels.rows]
         _, first, which = np.unique(clusters, return_index=True, return_inverse=True)
         rank = np.lexsort((rng.random(len(first)), -np.bincount(which), strata[first])).argsort()

@@ -1,7 +1,8 @@
 """An order of nodes, hyperedges and columns that follows from what they hold.
 
 A fit draws folds and samples by position. In this order it gives the same answers, to the last
-digit, however the files were sorted. The keys are Weisfeiler-Lehman hashes.
+digit, however the files were sorted. The keys are Weisfeiler-Lehman hashes, whose sums wrap
+around, and so are the same in any order.
 """
 
 from dataclasses import dataclass
@@ -9,14 +10,11 @@ from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
 from tfhnn._arguments import Coded
 from tfhnn._runtime.memory import row_blocks
-from tfhnn._typing import Block, Indices
+from tfhnn._typing import Block, Indices, Keys
 from tfhnn.hypergraph import Hypergraph
-
-Keys = NDArray[np.uint64]  # their sums wrap around, so are the same in any order
 
 ROUNDS = 3
 

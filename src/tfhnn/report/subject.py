@@ -119,7 +119,8 @@ def of_table(model: StackedTableEstimator, X: Any, new: Table | None, names: Any
     def naming(table: Table | None) -> Naming:
         if table is None or not headings:
             return lambda row: [row]
-        return pl.DataFrame([_column(frame_of(table), name) for name in headings]).row
+        frame = frame_of(table)
+        return pl.DataFrame([_column(frame, name) for name in headings]).row
 
     none = Answers.plain(model.target_, model.summary_, model.held_out_.predictions[:0])
     answers = none if new is None else model.answers(new)

@@ -15,7 +15,7 @@ from tfhnn.tables.times import TimeColumn
 
 
 def canonical_order(rows: Rows, free: pl.DataFrame, labels: Labels) -> Indices:
-    """By time and ids, which are the same in any spelling, then by label and the `free` columns."""
+    """By time and ids, which are the same in any spelling, then by the `free` columns and label."""
     if len(rows) > thresholds.SORTED_TABLE_ROWS:
         return np.arange(len(rows))
     y = np.full(len(rows), -1)

@@ -9,7 +9,6 @@ import polars as pl
 
 from tfhnn._typing import Dense, Doubles
 from tfhnn.exceptions import InputError, printable
-from tfhnn.targets.base import Target
 from tfhnn.targets.classes import positions_among
 
 SCHEMA: dict[str, Any] = {"kind": str, "id": str, "contribution": float, "value": str}
@@ -23,12 +22,12 @@ class Output:
     position: int
 
     @classmethod
-    def of(cls, target: Target, prediction: Dense, label: Hashable | None) -> Self:
+    def of(cls, target: Any, prediction: Dense, label: Hashable | None) -> Self:
         if label is None:
             return cls(target, int(prediction.argmax()))
         if target.numeric:
             raise InputError("a number has no class to explain. Leave out the label")
-        return cls(target, int(positions_among(cls(target, 0).target.classes, [label])[0]))
+        return cls(target, int(positions_among(target.classes, [label])[0]))
 
     @property
     def label(self) -> Hashable | None:

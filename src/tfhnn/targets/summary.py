@@ -203,10 +203,8 @@ class ClassSummary(SetSummary):
         rare = width == 2 and RARE > min(share := self.truth.mean(), 1 - share) > 0
         if not (rare or (self.scope and self.scope.doubts_shares)):
             return common
-        each = (self.truth == label for label in range(width))
-        found = [
-            _quantile(self._of_true_labels[one], len({*self.rows[one]}), coverage) for one in each
-        ]
+        proba, each = self._of_true_labels, (self.truth == label for label in range(width))
+        found = [_quantile(proba[one], len({*self.rows[one]}), coverage) for one in each]
         return np.array(found, np.float32)
 
     def caveats(self) -> list[str]:
